@@ -1,0 +1,1 @@
+"""What the kernels of both packages are built from: decorators, SIMD lanes, random numbers."""

@@ -1,0 +1,82 @@
+"""Random grid mazes: Lehman, Stanley and Miikkulainen (2013), section 3.2."""
+
+import itertools
+import random
+
+from shine_envs.checks import whole_number
+from shine_envs.maze.geometry import Maze
+
+CELL = 50
+MAX_SIZE = 50
+_CELLS_TO_SEARCH = 500_000  # Bounds the search for a path length that few mazes have.
+
+Cell = tuple[int, int]
+
+
+def random_maze(seed: int, size: int, path_length: int | None) -> Maze:
+    """A size x size maze whose exit is `path_length` moves between cells from its start."""
+    generator = random.Random(whole_number("maze_seed", seed, 0))
+    size = whole_number("size", size, 2, MAX_SIZE)
+    if path_length is not None:
+        whole_number("path_length", path_length, 1, size**2 - 1)
+    cells = list(itertools.product(range(size), repeat=2))
+    for _ in range(_CELLS_TO_SEARCH // size**2):
+        doors = _carve(cells, generator)
+        start = generator.choice(cells)
+        distances = _distances(doors, start)
+        goals = [cell for cell in cells if cell != start and path_length in (None, distances[cell])]
+        if goals:
+            return Maze(
+                _walls(doors, size),
+                _middle(start),
+                [_middle(generator.choice(goals))],
+                steps=CELL * size**2,  # The longest path, at a third of full speed.
+            )
+    raise ValueError(f"Found no {size} x {size} maze with path_length {path_length}; try less.")
+
+
+def _middle(cell: Cell) -> tuple[float, float]:
+    return (cell[0] + 0.5) * CELL, (cell[1] + 0.5) * CELL
+
+
+def _carve(cells: list[Cell], generator: random.Random) -> dict[Cell, list[Cell]]:
+    """The recursive backtracker: the cells that each cell opens onto."""
+    doors: dict[Cell, list[Cell]] = {cell: [] for cell in cells}
+    path = [generator.choice(cells)]
+    while path:
+        x, y = here = path[-1]
+        around = ((x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1))
+        unvisited = [cell for cell in around if doors.get(cell) == []]
+        if unvisited:
+            path.append(generator.choice(unvisited))
+            doors[here].append(path[-1])
+            doors[path[-1]].append(here)
+        else:
+            path.pop()
+    return doors
+
+
+def _distances(doors: dict[Cell, list[Cell]], start: Cell) -> dict[Cell, int]:
+    distances, queue = {start: 0}, [start]
+    for here in queue:
+        for cell in doors[here]:
+            if cell not in distances:
+                distances[cell] = distances[here] + 1
+                queue.append(cell)
+    return distances
+
+
+def _walls(doors: dict[Cell, list[Cell]], size: int) -> list[list[int]]:
+    """The closed sides of the cells, with sides in a row joined into one wall."""
+    walls = []
+    for order, line in itertools.product((1, -1), range(size + 1)):
+        closed = [
+            (line, place)[::order] not in doors.get((line - 1, place)[::order], ())
+            for place in range(size)
+        ]
+        for is_closed, group in itertools.groupby(range(size), closed.__getitem__):
+            places = list(group)
+            if is_closed:
+                ends = (line, places[0])[::order] + (line, places[-1] + 1)[::order]
+                walls.append([CELL * end for end in ends])
+    return walls

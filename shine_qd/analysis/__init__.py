@@ -1,0 +1,1 @@
+"""Measures, statistics, plots and reports."""

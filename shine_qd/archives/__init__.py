@@ -1,0 +1,1 @@
+"""pyribs archives. They know nothing of networks or environments."""

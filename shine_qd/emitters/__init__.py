@@ -1,0 +1,1 @@
+"""pyribs emitters of NEAT genomes, and their rankers."""

@@ -1,0 +1,1 @@
+"""Solutions in; objective and measures out."""

@@ -1,0 +1,1 @@
+"""Named algorithms, runs, run folders and studies."""

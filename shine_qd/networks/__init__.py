@@ -1,0 +1,1 @@
+"""The genome, its operators, and the compiled network that every solution becomes."""

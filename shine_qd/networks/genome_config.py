@@ -1,0 +1,122 @@
+"""The `[ArrayGenome]` section of a neat-python config. Defaults are the thesis's appendix B.1."""
+
+import itertools
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from neat.activations import ActivationFunctionSet
+from neat.aggregations import AggregationFunctionSet
+from pydantic import Field, model_validator
+
+from shine_envs.checks import look_up
+from shine_qd.networks.activations import ACTIVATION_NUMBERS, THESIS_FUNCTIONS
+from shine_qd.networks.genes import CTRNN, FEED_FORWARD, RECURRENT, Layout
+from shine_qd.validation import Table
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Size = Annotated[float, Field(ge=0, le=1e6)]
+Positive = Annotated[float, Field(gt=0, le=1e6)]
+
+_MODES = {"recurrent": RECURRENT, "feed-forward": FEED_FORWARD, "ctrnn": CTRNN}
+
+
+class GenomeConfig(Table):
+    num_inputs: int = Field(ge=1)
+    num_outputs: int = Field(ge=1)
+    network: Literal["recurrent", "feed-forward", "ctrnn"] = "recurrent"
+    output_activation: str = "unsigned_sigmoid"
+    activations: str = "unsigned_sigmoid:1"  # name:weight, for new and mutated neurons
+    twin_outputs: bool = False  # Outputs 2i and 2i + 1 start linked to themselves and each other.
+
+    # A child gets one operator, drawn in proportion to these.
+    mutate_weights_prob: Share = 0.9
+    add_link_prob: Share = 0.03
+    remove_link_prob: Share = 0
+    add_neuron_prob: Share = 0.01
+    mutate_slopes_prob: Share = 0
+    mutate_activation_prob: Share = 0
+
+    weight_power: Size = 1
+    severe_prob: Share = 0.25
+    new_weight: Size = 1  # New and redrawn weights lie within this of zero.
+    max_weight: Positive = 8
+    recurrent_prob: Share = 0.25
+    loop_prob: Share = 0.25
+    slope_power: Size = 0
+    min_slope: Size = 1
+    max_slope: Size = 1
+
+    # A CTRNN's biases and time constants mutate as well as, not instead of, the operator.
+    trait_prob: Share = 0.3
+    trait_power: Size = 0.2
+    max_bias: Size = 8
+    min_time_constant: Positive = 0.1
+    max_time_constant: Positive = 5
+    time_step: Positive = 0.01
+    settle_time: Size = 1
+
+    disjoint_coefficient: Size = 1
+    weight_coefficient: Size = 0.5
+
+    innovation_tracker: Any = Field(None, exclude=True)  # Set by neat-python; never read.
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        look_up("activation", self.output_activation, ACTIVATION_NUMBERS)
+        if not sum(self.activation_weights.values()) or not self.operator_thresholds[-1]:
+            raise ValueError("At least one activation and one operator must have a weight above 0.")
+        if self.min_slope > self.max_slope or self.min_time_constant > self.max_time_constant:
+            raise ValueError("min_slope and min_time_constant must not exceed their maximums.")
+        if self.twin_outputs and (self.feed_forward or self.num_outputs % 2):
+            raise ValueError("twin_outputs needs loops, and an even number of outputs.")
+        return self
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        for derived in ("layout", "activation_weights", "operator_thresholds"):
+            self.__dict__.pop(derived, None)
+
+    @cached_property
+    def layout(self) -> Layout:
+        timing = (self.time_step, round(self.settle_time / self.time_step))
+        mode = _MODES[self.network]
+        return Layout(self.num_inputs, self.num_outputs, mode, *(timing if mode == CTRNN else ()))  # type: ignore[arg-type]
+
+    @cached_property
+    def activation_weights(self) -> dict[int, float]:
+        pairs = (word.partition(":") for word in self.activations.replace(",", " ").split())
+        return {
+            look_up("activation", name, ACTIVATION_NUMBERS): abs(float(weight or 1))
+            for name, _, weight in pairs
+        }
+
+    @cached_property
+    def operator_thresholds(self) -> list[float]:
+        """Running totals, in the order of `operators.OPERATORS`."""
+        structure = (self.add_link_prob, self.remove_link_prob, self.add_neuron_prob)
+        neurons = (self.mutate_slopes_prob, self.mutate_activation_prob)
+        return list(itertools.accumulate((self.mutate_weights_prob, *structure, *neurons)))
+
+    # What `neat.nn` reads.
+    @property
+    def feed_forward(self) -> bool:
+        return self.network == "feed-forward"
+
+    @property
+    def input_keys(self) -> list[int]:
+        return [-1 - index for index in range(self.num_inputs)]
+
+    @property
+    def output_keys(self) -> list[int]:
+        return list(range(self.num_outputs))
+
+    @cached_property
+    def activation_defs(self) -> ActivationFunctionSet:
+        functions = ActivationFunctionSet()
+        for function in THESIS_FUNCTIONS:
+            functions.add(function.__name__, function)
+        return functions
+
+    @cached_property
+    def aggregation_function_defs(self) -> AggregationFunctionSet:
+        return AggregationFunctionSet()
