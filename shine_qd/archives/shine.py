@@ -27,14 +27,19 @@ class Leaves(NamedTuple):
     measure_dim: int
 
 
-def thesis_capacity(depth: int, alpha: int, measure_dim: int) -> int:
-    """Eq. 5.1. From 64 on, the exponent is cut: the capacity is already beyond any memory."""
-    return (alpha - depth + 1) ** min(2**measure_dim, 64)
+def thesis_capacity(depth: int, alpha: int, measure_dim: int, exponent: int | None = None) -> int:
+    """Eq. 5.1, or a variant with another exponent. 2 ** 64 is already beyond any memory."""
+    return (alpha - depth + 1) ** min(2**measure_dim if exponent is None else exponent, 64)
 
 
 def thesis_weight(leaves: Leaves) -> np.ndarray:
     """Eq. 5.3."""
     return leaves.beta / (leaves.beta * leaves.depth + leaves.population)
+
+
+def representatives_weight(leaves: Leaves) -> np.ndarray:
+    """Eq. 5.3 on its other reading, in which a vertex's population is its representatives."""
+    return thesis_weight(leaves._replace(population=leaves.representatives))
 
 
 def corner_distance(objective: np.ndarray, measures: np.ndarray, corners: np.ndarray) -> np.ndarray:

@@ -58,13 +58,14 @@ class Evaluator:
         episodes: How many to average the objective over (Asteroids: 10; else 1). The measures
             come from the first.
         threads: For compiled rollouts; by default one for each core.
-        workers: Processes for stepping environments.
+        workers: Processes for stepping environments; None is one for each core.
         shortcuts: Whether to skip the laps of a maze robot that repeats itself exactly.
 
     Attributes:
         descriptor: The `Descriptor` in use.
         ranges: Its (low, high) for each measure, or None.
         targets: A name for each assessment.
+        is_noisy: Whether the seed may matter.
         steps, skipped_steps: Totals so far, for benchmarks. `steps` includes the skipped ones.
     """
 
@@ -78,7 +79,7 @@ class Evaluator:
         neat_config: neat.Config | str | os.PathLike[str] | None = None,
         episodes: int | None = None,
         threads: int | None = None,
-        workers: int = 1,
+        workers: int | None = 1,
         shortcuts: bool = True,
     ) -> None:
         self.env = make_env(env_id, **(env_kwargs or {}))
@@ -88,6 +89,7 @@ class Evaluator:
         self._core: Any = core if isinstance(core, DomainEnv) else None
         self.domain = self._core.domain if self._core else None
         self.targets = self._core.targets if self._core else ("return",)
+        self.is_noisy = self.domain in ("asteroids", None)
         self._inputs = gym.spaces.flatdim(self.env.observation_space)
         self._outputs = action_count(self.env.action_space)
 
@@ -112,7 +114,7 @@ class Evaluator:
         episodes = (10 if self.domain == "asteroids" else 1) if episodes is None else episodes
         self.episodes = whole_number("episodes", episodes, 1, 10_000)
         self.threads = whole_number("threads", loky.cpu_count() if threads is None else threads, 1)
-        self.workers = whole_number("workers", workers, 1)
+        self.workers = whole_number("workers", loky.cpu_count() if workers is None else workers, 1)
         self.shortcuts = shortcuts
         self.steps = self.skipped_steps = 0
         sizes = hidden if isinstance(hidden, Sequence) else [hidden] if hidden else []
@@ -218,8 +220,7 @@ class Evaluator:
             played = deal(task, [owners[s] for s in shares], [env_seeds[s] for s in shares])
             return shares, list(played)
 
-        is_noisy = self.domain == "asteroids"
-        inner = [episode_seed(seeding.np_random(seed)[0]) if is_noisy else 0 for seed in seeds]
+        inner = [episode_seed(seeding.np_random(s)[0]) if self.is_noisy else 0 for s in seeds]
         all_seeds = np.array(inner)[places % self.episodes]
         threads = min(self.threads, -(-len(owners) // WIDTH))
         count = threads * -(-len(owners) // (threads * _CHUNK))

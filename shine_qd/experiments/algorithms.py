@@ -1,0 +1,258 @@
+"""The named algorithms. Each is an archive, emitters and settings, under pyribs' `Scheduler`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from ribs.archives import DNSArchive, GridArchive, ProximityArchive
+from ribs.emitters import EvolutionStrategyEmitter, GaussianEmitter
+from ribs.schedulers import Scheduler
+
+from shine_envs.checks import look_up, number, whole_number
+from shine_qd.archives.madns import MadnsArchive
+from shine_qd.archives.novelty import NoveltyArchive
+from shine_qd.archives.shine import ShineArchive, representatives_weight, thesis_capacity, thesis_weight
+from shine_qd.archives.store import Batch
+from shine_qd.emitters.neat import NeatEmitter
+from shine_qd.emitters.nsga2 import Nsga2Emitter
+from shine_qd.emitters.population import NeatPopulationEmitter
+from shine_qd.emitters.rankers import BlendRanker
+from shine_qd.evaluation.evaluator import Evaluator
+
+MAX_GRID_CELLS = 10_000_000
+_GENOMES: dict[str, Any] = {"solution_dim": (), "solution_dtype": object}
+
+
+class Setup(NamedTuple):
+    """What an algorithm is built from."""
+
+    evaluator: Evaluator
+    population: int
+    settings: Mapping[str, Any]
+    ranges: Any
+    seeds: np.random.SeedSequence
+
+    def seed(self) -> int:
+        """A new seed for each call."""
+        return int(self.seeds.spawn(1)[0].generate_state(1)[0])
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """`build` makes a scheduler that asks for `population` solutions in each generation.
+
+    `settings` has the default of each setting. An archive with a field `assessments` is told them.
+    """
+
+    name: str
+    build: Callable[[Setup], Scheduler]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    about: str = ""
+
+
+def _euclidean(setup: Setup) -> None:
+    if setup.evaluator.descriptor.metric != "euclidean":
+        raise ValueError("it needs Euclidean measures; this descriptor's distance is Hamming.")
+
+
+def _ranges(setup: Setup) -> Any:
+    if setup.ranges is None:
+        raise ValueError("it needs ranges, and the descriptor has none: set ranges=[[low, high], ...].")
+    return setup.ranges
+
+
+def _space(setup: Setup) -> dict[str, Any]:
+    """The solution's part of an archive's arguments."""
+    vectors = {"solution_dim": setup.evaluator.solution_dim}
+    kind = setup.settings.get("solution", "genome")
+    return look_up("solution", kind, {"genome": _GENOMES, "vector": vectors}) | {"seed": setup.seed()}
+
+
+def _breed_from(archive: Any, setup: Setup) -> Scheduler:
+    options = {"batch_size": setup.population, "seed": setup.seed()}
+    if archive.solution_dim == ():
+        crossover = setup.settings["crossover"]
+        emitter = NeatEmitter(archive, setup.evaluator.neat_config, crossover=crossover, **options)
+    else:
+        sigma = number("sigma", setup.settings["sigma"], 0)
+        emitter = GaussianEmitter(archive, sigma=sigma, x0=np.zeros(archive.solution_dim), **options)
+    return Scheduler(archive, [emitter])
+
+
+def _shine(setup: Setup) -> Scheduler:
+    _euclidean(setup)
+    options = {key: setup.settings[key] for key in ("alpha", "beta", "sorting")}
+    weights = {"points": thesis_weight, "representatives": representatives_weight}
+    options["weight"] = look_up("population_counts", setup.settings["population_counts"], weights)
+    exponent = setup.settings["capacity_exponent"]
+    capacity: Any = thesis_capacity
+    if exponent is not None:
+        capacity = partial(thesis_capacity, exponent=whole_number("capacity_exponent", exponent, 0))
+    archive = ShineArchive(ranges=_ranges(setup), capacity=capacity, **options, **_space(setup))
+    return _breed_from(archive, setup)
+
+
+def _grid(setup: Setup, **options: Any) -> GridArchive:
+    _euclidean(setup)
+    size, measures = whole_number("grid", setup.settings["grid"], 1), setup.evaluator.measure_dim
+    if size**measures > MAX_GRID_CELLS:
+        raise ValueError(
+            f"a grid over {measures} measures has {size}^{measures} cells, and the limit is "
+            f"{MAX_GRID_CELLS:,}. Use a smaller grid, another descriptor, or ns or shine."
+        )
+    return GridArchive(dims=[size] * measures, ranges=_ranges(setup), **options)
+
+
+def _map_elites(setup: Setup) -> Scheduler:
+    return _breed_from(_grid(setup, **_space(setup)), setup)
+
+
+def _dns(setup: Setup) -> Scheduler:
+    _euclidean(setup)
+    archive = DNSArchive(
+        measure_dim=setup.evaluator.measure_dim,
+        capacity=max(setup.population, 2),
+        k_neighbors=whole_number("k", setup.settings["k"], 1),
+        **_space(setup),
+    )
+    return _breed_from(archive, setup)
+
+
+def _inside(ranges: np.ndarray, batch: Batch) -> np.ndarray:
+    return ((ranges[:, 0] <= batch["measures"]) & (batch["measures"] <= ranges[:, 1])).all(axis=1)
+
+
+def _novelty(setup: Setup, *, directed: bool = False, bounded: bool = False) -> NoveltyArchive:
+    """With no `k` among the settings, an archive that only holds the latest generation."""
+    evaluator, settings = setup.evaluator, setup.settings
+    options = {key: settings[key] for key in _NOVELTY if key in settings and key != "k"}
+    options = options or {"admission": "none"}
+    if bounded:
+        options["criterion"] = partial(_inside, np.array(_ranges(setup)))
+    if directed:
+        options["assessment_dim"] = len(evaluator.targets)
+    return (MadnsArchive if directed else NoveltyArchive)(
+        measure_dim=evaluator.measure_dim,
+        metric=evaluator.descriptor.metric,
+        k_neighbors=whole_number("k", settings.get("k", 1), 1),
+        **options,
+        **_space(setup),
+    )
+
+
+def _generational(ranker: Any, setup: Setup, **variant: bool) -> Scheduler:
+    archive, speciation = _novelty(setup, **variant), setup.settings["speciation"]
+    if not isinstance(speciation, bool):
+        raise ValueError(f"speciation must be true or false, not {speciation!r}.")
+    if ranker == "blend":
+        ranker = BlendRanker(novelty_weight=setup.settings["lambda"])
+    options = {"batch_size": setup.population, "speciation": speciation, "seed": setup.seed()}
+    config = setup.evaluator.neat_config
+    return Scheduler(archive, [NeatPopulationEmitter(archive, config, ranker=ranker, **options)])  # type: ignore[arg-type]
+
+
+def _pareto(objectives: tuple[str, str], setup: Setup) -> Scheduler:
+    archive = _novelty(setup)
+    emitter = Nsga2Emitter(
+        archive,
+        setup.evaluator.neat_config,
+        objectives=objectives,
+        batch_size=setup.population,
+        crossover=setup.settings["crossover"],
+        seed=setup.seed(),
+    )
+    return Scheduler(archive, [emitter])
+
+
+def _strategies(archive: Any, ranker: str, setup: Setup) -> Scheduler:
+    """CMA-ES emitters that share the population, each with at least four of it."""
+    whole_number("population", setup.population, 4)
+    count = min(whole_number("emitters", setup.settings["emitters"], 1), setup.population // 4)
+    emitters = [
+        EvolutionStrategyEmitter(
+            archive,
+            x0=np.zeros(archive.solution_dim),
+            sigma0=number("sigma", setup.settings["sigma"], 1e-9),
+            ranker=ranker,
+            selection_rule="mu",
+            restart_rule="basic",
+            batch_size=len(range(first, setup.population, count)),
+            seed=setup.seed(),
+        )
+        for first in range(count)
+    ]
+    return Scheduler(archive, emitters)
+
+
+def _ns_cma_es(setup: Setup) -> Scheduler:
+    _euclidean(setup)
+    threshold = setup.settings["novelty_threshold"]
+    if threshold is None:
+        threshold = np.linalg.norm(np.ptp(_ranges(setup), axis=1)) / 100
+    archive = ProximityArchive(
+        solution_dim=setup.evaluator.solution_dim,
+        measure_dim=setup.evaluator.measure_dim,
+        k_neighbors=whole_number("k", setup.settings["k"], 1),
+        novelty_threshold=number("novelty_threshold", threshold, 0),
+        seed=setup.seed(),
+    )
+    return _strategies(archive, "nov", setup)
+
+
+def _cma_mae(setup: Setup) -> Scheduler:
+    archive = _grid(
+        setup,
+        solution_dim=setup.evaluator.solution_dim,
+        learning_rate=number("learning_rate", setup.settings["learning_rate"], 0, 1),
+        threshold_min=number("min_objective", setup.settings["min_objective"], -1e300),
+        seed=setup.seed(),
+    )
+    return _strategies(archive, "imp", setup)
+
+
+_BREEDING = {"crossover": 0.0, "solution": "genome", "sigma": 0.2}
+_SHINE = _BREEDING | {
+    "alpha": 7,
+    "beta": 80,
+    "sorting": "corner",
+    "capacity_exponent": None,
+    "population_counts": "points",
+}
+_NOVELTY = {"k": 15, "admission": "threshold", "novelty_threshold": None, "admit": 4, "max_size": None}
+_SPECIES = {"speciation": True}
+_NS = _NOVELTY | _SPECIES
+_BLEND = _NS | {"lambda": 0.5}
+_NSGA = {"crossover": 0.7}
+_CMA = {"sigma": 0.5, "emitters": 5}
+
+# fmt: off
+_ROWS: list[tuple[str, Any, Mapping[str, Any], str]] = [
+    ("shine", _shine, _SHINE, "SHINE with corner sorting"),
+    ("shine-objective", _shine, _SHINE | {"sorting": "objective"}, "SHINE with objective sorting"),
+    ("map-elites", _map_elites, _BREEDING | {"grid": 30}, "MAP-Elites"),
+    ("objective", partial(_generational, "obj"), _SPECIES, "NEAT on the objective"),
+    ("obj-max", partial(_generational, "obj"), _SPECIES, "The thesis's other name for objective"),
+    ("random", partial(_generational, "random"), _SPECIES, "NEAT with random selection"),
+    ("ns", partial(_generational, "nov"), _NS, "Novelty search"),
+    ("mcns", partial(_generational, "nov", bounded=True), _NS, "ns; no reward outside the ranges"),
+    ("madns", partial(_generational, "nov", directed=True), _NS, "ns directed by the assessments"),
+    ("mc-madns", partial(_generational, "nov", directed=True, bounded=True), _NS, "madns with mcns"),
+    ("ns-blend", partial(_generational, "blend"), _BLEND, "A weighted sum of novelty and objective"),
+    ("ns-max", partial(_generational, "blend"), _BLEND, "ns-blend at lambda 0.5"),
+    ("ns-lc", partial(_pareto, ("novelty", "local_competition")), _NOVELTY | _NSGA,
+     "NSGA-II on novelty and local competition"),
+    ("fitness-age", partial(_pareto, ("objective", "age")), _NSGA, "NSGA-II on objective and age"),
+    ("novelty-age", partial(_pareto, ("novelty", "age")), _NOVELTY | _NSGA,
+     "NSGA-II on novelty and age"),
+    ("fitness-novelty", partial(_pareto, ("objective", "novelty")), _NOVELTY | _NSGA,
+     "NSGA-II on objective and novelty"),
+    ("dns", _dns, _BREEDING | {"k": 3}, "Dominated novelty search (pyribs)"),
+    ("ns-cma-es", _ns_cma_es, _CMA | {"k": 15, "novelty_threshold": None},
+     "CMA-ES on novelty, with a fixed network (pyribs)"),
+    ("cma-mae", _cma_mae, _CMA | {"grid": 30, "learning_rate": 0.01, "min_objective": 0.0},
+     "CMA-MAE, with a fixed network (pyribs)"),
+]
+# fmt: on
+ALGORITHMS = {row[0]: Algorithm(*row) for row in _ROWS}
