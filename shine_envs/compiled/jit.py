@@ -14,15 +14,17 @@ from typing import Any
 import numba
 
 _PACKAGES = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(rb"^from (shine_[\w.]+) import", re.MULTILINE)
+_OWN_IMPORT = re.compile(rb"^from (shine_[\w.]+) import (\w*)", re.MULTILINE)
 
 
 @functools.cache
 def _source_digest(module: str) -> str:
     """A hash of a module's source and of every module of ours that it imports."""
-    path = _PACKAGES.joinpath(*module.split("."))
-    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
-    imported = "".join(_source_digest(name.decode()) for name in _OWN_IMPORT.findall(source))
+    source = _PACKAGES.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+    imported = ""
+    for parent, name in _OWN_IMPORT.findall(source):
+        is_package = _PACKAGES.joinpath(*parent.decode().split(".")).is_dir()
+        imported += _source_digest((parent + b"." + name if is_package else parent).decode())
     return hashlib.sha256(source + imported.encode()).hexdigest()[:12]
 
 

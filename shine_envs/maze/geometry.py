@@ -85,6 +85,15 @@ class Maze:
     def diagonal(self) -> float:
         return float(np.hypot(*np.ptp(self.bounds, axis=1)))
 
+    def heart(self) -> np.ndarray:
+        """The part of `bounds` that is worth a picture: all of it, unless most of it is empty."""
+        points = np.vstack([self.walls.reshape(-1, 2), self.exits, self.start])
+        inner = points[((self.bounds[:, 0] < points) & (points < self.bounds[:, 1])).all(axis=1)]
+        half = 0.65 * np.ptp(inner, axis=0).max() if len(inner) > 8 else 0
+        if not 0 < half < np.ptp(self.bounds, axis=1).min() / 4:
+            return self.bounds
+        return (inner.min(axis=0) + inner.max(axis=0))[:, None] / 2 + [-half, half]
+
     def projections(self) -> np.ndarray:
         """For each wall, the vector whose dot product with an offset is the share along it."""
         spans = self.walls[:, 2:] - self.walls[:, :2]

@@ -1,0 +1,1 @@
+"""Asteroids: thesis section 3.2."""

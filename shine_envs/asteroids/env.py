@@ -1,0 +1,76 @@
+"""`ShineAsteroids-v0`."""
+
+import itertools
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from shine_envs.asteroids.rules import ROWS
+from shine_envs.asteroids.world import DESCRIPTORS, AsteroidsWorld
+from shine_envs.checks import number, whole_number
+from shine_envs.env import DomainEnv
+from shine_envs.lane_agents import MAX_STEPS, LaneAgents
+from shine_envs.vector import DomainVectorEnv
+
+if TYPE_CHECKING:
+    from shine_envs.drawing import Painter
+
+
+class AsteroidsEnv(DomainEnv):
+    """The arcade game, on a torus, with three lives.
+
+    Observation:
+        A dartboard that turns with the ship and sees across the edges. Cell `sector * rings + ring`
+        is 1 if it holds an asteroid's centre. Sectors run clockwise from dead ahead.
+    Action:
+        (left, right, thrust, fire), each in [0, 1]; it fires above 0.5.
+    Reward:
+        20, 50 or 100 points for a large, medium or small asteroid.
+    End:
+        The last life, or 1,000 steps without a hit, terminates; `max_steps` truncates.
+    Arguments:
+        `sectors`, `rings`, and `diameter` as a share of the world's side.
+    """
+
+    domain = "asteroids"
+    descriptors = DESCRIPTORS
+    targets = ("score",)
+
+    def __init__(
+        self,
+        *,
+        render_mode: str | None = None,
+        sectors: int = 4,
+        rings: int = 3,
+        diameter: float = 0.8,
+        max_steps: int = 100_000,
+    ) -> None:
+        super().__init__(render_mode)
+        self.world = AsteroidsWorld(
+            whole_number("sectors", sectors, 1, 64),
+            whole_number("rings", rings, 1, 16),
+            number("diameter", diameter, 0.01, 1),
+            whole_number("max_steps", max_steps, 1, MAX_STEPS),
+        )
+        self.observation_space = Box(0, 1, (sectors * rings,), np.float32)
+        self.action_space = Box(0, 1, (4,), np.float32)
+
+    def new_agents(self, count: int) -> LaneAgents:
+        return LaneAgents(self.world, count, self.observation_space.shape[0], ROWS)
+
+    def new_painter(self, agents: LaneAgents, index: int) -> "Painter":
+        from shine_envs.asteroids.painter import AsteroidsPainter
+
+        return AsteroidsPainter(agents, index)
+
+    def get_keys_to_action(self) -> dict[tuple[int, ...], np.ndarray]:
+        """For `gymnasium.utils.play`: A and D turn, W thrusts, and the space bar fires."""
+        return {
+            tuple(sorted(itertools.compress(b"adw ", pressed))): np.array(pressed, np.float32)
+            for pressed in itertools.product((0, 1), repeat=4)
+        }
+
+
+make_vector = partial(DomainVectorEnv, AsteroidsEnv)

@@ -1,0 +1,66 @@
+"""A batch of bipeds. One that has fallen is no longer simulated."""
+
+from typing import Any
+
+import numpy as np
+
+from shine_envs.agents import RUNNING, Agents
+from shine_envs.behaviour import Outcome
+from shine_envs.biped import body
+from shine_envs.biped.kernels import STEPS_PER_SAMPLE, Walk, drive, review
+
+SECONDS = body.STEPS // STEPS_PER_SAMPLE
+_RANGES = np.repeat(list(body.JOINT_RANGES.values()), 2, axis=0)
+_LIMITS = (body.FOOT_RADIUS, body.FALLEN_HEIGHT, body.STEPS)
+
+
+class Walkers(Agents):
+    """As with `mj_step`, the feet and the centre of mass are read one step (0.01 s) late."""
+
+    def __init__(self, count: int, difficulty: float) -> None:
+        super().__init__(count, 2)
+        self._difficulty = difficulty
+        self.physics = body.Batch(body.model(), count, nthread=1)
+        own = np.zeros(count, int), np.zeros((count, 2)), np.zeros((count, SECONDS, 2))
+        self.walk = Walk(*map(self.physics.bind, Walk._fields[: -len(own)]), *own)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        arrays = self.observations, self.rewards, self.ended, self.physics.state, *self.walk[-3:]
+        return Walkers, (len(self.ended), self._difficulty), arrays
+
+    def __setstate__(self, arrays: tuple[np.ndarray, ...]) -> None:
+        for own, stored in zip(self.__reduce__()[2], arrays, strict=True):
+            own[...] = stored
+
+    def _start(self, which: np.ndarray, seeds: np.ndarray) -> None:
+        self.physics.reset(which)
+        self.walk.steps[which] = self.walk.offsets[which] = self.walk.samples[which] = 0
+        self.observations[which] = 1
+
+    def step(self, actions: np.ndarray) -> bool:
+        walkers = np.flatnonzero(self.ended == RUNNING)
+        if not drive(self.walk, walkers, actions, _RANGES, 1 - self._difficulty):
+            return False
+        faults = np.zeros(len(self.ended), bool)
+        try:
+            self.physics.step(walkers)
+        except body.SimulationError as error:
+            faults[error.ids] = True
+        # After a blow-up MuJoCo restarts the simulation, which shows as a clock that is behind.
+        faults |= self.physics.time < (self.walk.steps + 0.5) * body.TIME_STEP
+        review(self.walk, walkers, faults, _LIMITS, self.observations, self.rewards, self.ended)
+        return True
+
+    def outcome(self, descriptor: str) -> Outcome:
+        offsets = self.walk.offsets
+        distances = (offsets**2).sum(axis=1, keepdims=True)
+        if descriptor == "end-position":
+            measures = offsets.copy()
+        else:
+            reached = np.arange(SECONDS) < self.walk.steps[:, None] // STEPS_PER_SAMPLE
+            samples = np.where(reached[..., None], self.walk.samples, offsets[:, None])
+            measures = (samples * np.abs(samples)).reshape(len(offsets), -1)
+        return Outcome(distances[:, 0].copy(), measures, distances, np.zeros(distances.shape, bool))
+
+    def info(self) -> dict[str, np.ndarray]:
+        return {"position": self.walk.offsets.copy()}

@@ -1,0 +1,1 @@
+"""Conflicting logic gates: thesis section 3.3."""

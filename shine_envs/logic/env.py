@@ -1,0 +1,72 @@
+"""`ShineLogicGates-v0`."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shine_envs.behaviour import Descriptor, Outcome
+from shine_envs.checks import look_up
+from shine_envs.patterns import Answerers, PatternEnv
+from shine_envs.vector import DomainVectorEnv
+
+if TYPE_CHECKING:
+    from shine_envs.drawing import Painter
+
+GATES = {  # Table 3.3.
+    "or": (1, 1, 1, -1),
+    "and": (1, -1, -1, -1),
+    "nor": (-1, -1, -1, 1),
+    "xor": (-1, 1, 1, -1),
+    "xnor": (1, -1, -1, 1),
+    "nand": (-1, 1, 1, 1),
+}
+FOUND = 15  # Of 16.
+_TRUTHS = np.array(list(GATES.values()), float)
+
+
+class LogicEnv(PatternEnv):
+    """One network, scored as each of six gates: or, and, nor, xor, xnor, nand.
+
+    Observation:
+        (1, 1), (1, -1), (-1, 1) and (-1, -1) in turn, where 1 is true.
+    Action:
+        The output, in [-1, 1].
+    Reward:
+        The objective, on the last step: the best of the six assessments (Eq. 3.8).
+    End:
+        The fourth answer terminates.
+    Arguments:
+        `gate` makes that gate's assessment the objective. All six are still reported.
+    """
+
+    domain = "logic"
+    metadata = PatternEnv.metadata | {"render_fps": 1}
+    patterns = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)], np.float32)
+    descriptors = {  # noqa: RUF012
+        "outputs": Descriptor(ranges=[(-1, 1)] * 4, labels=("T, T", "T, F", "F, T", "F, F"))
+    }
+    targets = tuple(GATES)
+
+    def __init__(self, *, render_mode: str | None = None, gate: str | None = None) -> None:
+        super().__init__(render_mode)
+        columns = {name: [column] for column, name in enumerate(GATES)}
+        self._columns = range(len(GATES)) if gate is None else look_up("gate", str(gate).lower(), columns)
+
+    def score(self, answers: np.ndarray) -> Outcome:
+        outputs = answers.astype(float, order="C")
+        assessments = 16 - ((_TRUTHS - outputs[:, None]) ** 2).sum(axis=2)  # Eq. 3.8
+        objective = assessments[:, self._columns].max(axis=1)
+        return Outcome(objective, outputs, assessments, assessments >= FOUND)
+
+    def reward(self, answers: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        is_last = shown == len(self.patterns) - 1
+        return self.score(answers).objective * is_last if is_last.any() else np.zeros(len(shown))
+
+    def new_painter(self, agents: Answerers, index: int) -> "Painter":
+        from shine_envs.logic.painter import LogicPainter
+
+        return LogicPainter(agents, index)
+
+
+make_vector = partial(DomainVectorEnv, LogicEnv)

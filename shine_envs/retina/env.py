@@ -1,0 +1,62 @@
+"""`ShineRetina-v0`."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shine_envs.behaviour import Descriptor, Outcome
+from shine_envs.patterns import Answerers, PatternEnv
+from shine_envs.vector import DomainVectorEnv
+
+if TYPE_CHECKING:
+    from shine_envs.drawing import Painter
+
+# Bits are top-left, top-right, bottom-left, bottom-right; 1 is black.
+_EITHER_SIDE = [0b1111, 0b1110, 0b1101, 0b1011, 0b0111]
+_LEFT_OBJECTS = [*_EITHER_SIDE, 0b1010, 0b1000, 0b0010]
+_RIGHT_OBJECTS = [*_EITHER_SIDE, 0b0101, 0b0100, 0b0001]
+_NUMBERS = np.arange(256)
+_BOTH = np.isin(_NUMBERS >> 4, _LEFT_OBJECTS) & np.isin(_NUMBERS & 15, _RIGHT_OBJECTS)
+TRUTH = np.where(_BOTH, 1, -1).astype(np.float32)
+
+
+class RetinaEnv(PatternEnv):
+    """Is there an object on both halves of the retina? Always answering "no" scores 0.75.
+
+    Observation:
+        Eight pixels, +1 for black and -1 for white: the left 2 x 2 half by rows, then the right.
+    Action:
+        Above 0 for yes, below 0 for no. Exactly 0 is always wrong.
+    Reward:
+        1 / 256 for a right answer.
+    End:
+        The last of the 256 patterns terminates.
+    Arguments:
+        None.
+    """
+
+    domain = "retina"
+    metadata = PatternEnv.metadata | {"render_fps": 16}
+    patterns = (2 * (_NUMBERS[:, None] >> np.arange(7, -1, -1) & 1) - 1).astype(np.float32)
+    descriptors = {"answers": Descriptor(ranges=[(-1, 1)] * 256, metric="hamming")}  # noqa: RUF012
+    targets = ("all correct",)
+
+    def __init__(self, *, render_mode: str | None = None) -> None:
+        super().__init__(render_mode)
+
+    def score(self, answers: np.ndarray) -> Outcome:
+        signs = np.sign(answers).astype(np.int8)
+        shares = (signs == TRUTH).mean(axis=1, keepdims=True)
+        return Outcome(shares[:, 0].copy(), signs, shares, shares == 1)
+
+    def reward(self, answers: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        return (answers[np.arange(len(shown)), shown] * TRUTH[shown] > 0) / len(TRUTH)
+
+    def new_painter(self, agents: Answerers, index: int) -> "Painter":
+        from shine_envs.retina.painter import RetinaPainter
+
+        return RetinaPainter(agents, index)
+
+
+make_vector = partial(DomainVectorEnv, RetinaEnv)
