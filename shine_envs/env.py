@@ -126,6 +126,10 @@ class DomainEnv(gym.Env, ABC):
         self._window.show(self._painter.draw(), self.metadata["render_fps"])
         return None
 
+    @property
+    def window_was_closed(self) -> bool:
+        return self._window is not None and not self._window.is_open
+
     def close(self) -> None:
         if self._window is not None:
             self._window.close()

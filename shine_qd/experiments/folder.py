@@ -43,6 +43,18 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
         file.write(json.dumps(content, indent=1).encode() + b"\n")
 
 
+def write_csv(table: pd.DataFrame, file: Path) -> None:
+    """A spreadsheet would run a label that starts like a formula; an apostrophe keeps it text."""
+    texts = table.select_dtypes(exclude=["number", "bool"]).columns
+    safe = table.assign(**{name: table[name].map(_as_text) for name in texts})
+    with replacing(file) as stream:
+        safe.to_csv(stream, index=False)
+
+
+def _as_text(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+
 def is_unused(path: Path) -> bool:
     """Whether `path` is absent, or a folder with at most the litter of an interrupted start."""
     if not path.is_dir():
@@ -148,10 +160,10 @@ class RunFolder:
         with self._result(CURVES) as file:
             return pd.read_csv(file, float_precision="round_trip")
 
-    def arrays(self, name: str) -> dict[str, np.ndarray]:
-        """The arrays of one of the `.npz` files, as stored."""
+    def arrays(self, name: str, prefix: str = "") -> dict[str, np.ndarray]:
+        """The arrays of one of the `.npz` files, as stored, or those whose names start so."""
         with self._result(name) as file, np.load(file, allow_pickle=False) as stored:
-            return dict(stored)
+            return {key: stored[key] for key in stored if key.startswith(prefix)}
 
     def archive(self) -> dict[str, np.ndarray]:
         """The archive's data. `solution` holds genomes or float vectors."""

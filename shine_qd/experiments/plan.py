@@ -170,6 +170,12 @@ def _plain(value: Any) -> Any:
     return value.tolist()
 
 
+def check_imports(name: Any, trust: bool) -> None:
+    """Refuses a stored "module:name", which would import the module on the folder's word."""
+    if ":" in str(name).removeprefix("shine_envs:") and not trust:
+        raise ValueError(f"This run imports {name!r}. If you trust that, add --trust.")
+
+
 def stored_plan(
     run: RunSettings,
     *,
@@ -177,12 +183,10 @@ def stored_plan(
     descriptor: DescriptorLike = None,
     trust: bool = False,
 ) -> Plan:
-    """The plan of a run folder. Without `trust`, no module is imported on the folder's word."""
+    """The plan of a run folder."""
     name = run.settings.get("descriptor")
-    imports = [run.env, name if descriptor is None else None]
-    for target in imports:
-        if ":" in str(target) and not trust and not str(target).startswith("shine_envs:"):
-            raise ValueError(f"This run imports {target!r}. If you trust that, add --trust.")
+    check_imports(run.env, trust)
+    check_imports(name, trust or descriptor is not None)
     if descriptor is None and name == FROM_PYTHON:
         raise ValueError("This run's descriptor came from Python: pass it to shine_qd.resume.")
     algorithm = algorithm or look_up("algorithm", run.algorithm, ALGORITHMS)

@@ -22,9 +22,9 @@ from shine_qd.experiments.folder import (
     is_unused,
     locked,
     read_versioned,
+    write_csv,
     write_json,
 )
-from shine_qd.experiments.record import replacing
 from shine_qd.experiments.study_file import Condition, Study, conditions, read_study
 
 _MARKER = "study.json"
@@ -94,8 +94,7 @@ def run_study(
                     errors = _carry_out_all(jobs, executor, bar)
         table = pd.DataFrame([_row(c, seed, path, errors) for c in grid for seed in all_seeds])
         table["solved_at"] = table["solved_at"].astype("Int64")
-        with replacing(path / "runs.csv") as file:
-            table.to_csv(file, index=False)
+        write_csv(table, path / "runs.csv")
         if report:
             from shine_qd.analysis.report import write_report
 

@@ -1,0 +1,66 @@
+"""A plot of a SHINE archive, in the style of `ribs.visualize`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+
+if TYPE_CHECKING:
+    from shine_qd.archives.shine import ShineArchive
+
+
+def leaf_patches(leaves: Mapping[str, np.ndarray], axes: list[int], **style: Any) -> PolyCollection:
+    """The cells as rectangles, on two of the measures. With one measure they are strips."""
+    low, high = leaves["lower_bounds"], leaves["upper_bounds"]
+    if low.shape[1] == 1:
+        low, high = np.pad(low, ((0, 0), (0, 1))), np.pad(high, ((0, 0), (0, 1)), constant_values=1)
+    (left, bottom), (right, top) = low[:, axes].T, high[:, axes].T
+    corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
+    return PolyCollection(corners.transpose(2, 0, 1), **style)  # type: ignore[arg-type]
+
+
+def shine_archive_plot(
+    archive: "ShineArchive",
+    ax: Axes | None = None,
+    *,
+    transpose_measures: bool = False,
+    cmap: Any = "magma",
+    aspect: Any = "auto",
+    lw: float = 0.3,
+    ec: Any = "black",
+    vmin: float | None = None,
+    vmax: float | None = None,
+    cbar: Any = "auto",
+    cbar_kwargs: dict[str, Any] | None = None,
+    rasterized: bool = False,
+    plot_representatives: bool = False,
+    ms: float = 1,
+) -> None:
+    """Draws each leaf of a tree of one or two measures, coloured by its best objective.
+
+    The arguments mean what they do in `ribs.visualize.cvt_archive_heatmap`.
+    """
+    if archive.measure_dim > 2:
+        raise ValueError(
+            f"The archive has {archive.measure_dim} measures, and this plot shows 1 or 2. "
+            "Try ribs.visualize.parallel_axes_plot."
+        )
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.gca()
+    leaves, axes = archive.leaves(), [1, 0] if transpose_measures else [0, 1]
+    patches = leaf_patches(leaves, axes, cmap=cmap, lw=lw, ec=ec, rasterized=rasterized)
+    patches.set_array(np.ma.masked_invalid(leaves["objective"]))
+    patches.set_clim(vmin, vmax)
+    ax.add_collection(patches)
+    limits = np.array([*zip(archive.lower_bounds, archive.upper_bounds, strict=True), (0, 1)])[axes]
+    ax.set(xlim=limits[0], ylim=limits[1], aspect=aspect)
+    if plot_representatives:
+        points = np.column_stack([archive.data("measures"), np.full(len(archive), 0.5)])
+        ax.plot(*points[:, axes].T, ".", color="tab:cyan", ms=ms, rasterized=rasterized)
+    if cbar is not None:
+        place = {"cax": cbar} if isinstance(cbar, Axes) else {"ax": ax}
+        ax.figure.colorbar(patches, **place, **(cbar_kwargs or {}))  # type: ignore[arg-type]
