@@ -70,6 +70,7 @@ class AsteroidsEnv(DomainEnv):
         return {
             tuple(sorted(itertools.compress(b"adw ", pressed))): np.array(pressed, np.float32)
             for pressed in itertools.product((0, 1), repeat=4)
+            if any(pressed)
         }
 
 

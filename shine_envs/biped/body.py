@@ -56,7 +56,9 @@ def model() -> Any:
     return mujoco.MjModel.from_xml_string(f"""
     <mujoco>
       <compiler angle="radian"/>
-      <option timestep="{TIME_STEP}" gravity="0 0 -9.8" integrator="implicitfast"/>
+      <option timestep="{TIME_STEP}" gravity="0 0 -9.8" integrator="implicitfast">
+        <flag autoreset="disable"/>
+      </option>
       <size memory="256K"/>
       <default><geom contype="0" conaffinity="0" friction="3"/></default>
       <worldbody>

@@ -10,6 +10,7 @@ from shine_envs.lane_agents import all_finite
 
 STEPS_PER_SAMPLE = 100
 TORSO = 1
+_BLOWN_UP = 1e4  # No sound state has positions and speeds that add up to this.
 _TOUCH = 0.002  # A foot this near the ground is on it.
 
 
@@ -58,19 +59,23 @@ def drive(
 def review(
     walk: Walk,
     walkers: np.ndarray,
-    faults: np.ndarray,
     limits: tuple[float, float, int],
     observations: np.ndarray,
     rewards: np.ndarray,
     ended: np.ndarray,
 ) -> None:
-    """A walker whose physics has a fault falls where it last was."""
+    """A walker whose physics has blown up falls where it last was."""
     foot_radius, fallen_height, max_steps = limits
     rewards[:] = 0
     for walker in walkers:
         walk.steps[walker] += 1
         x, y = walk.subtree_com[walker, TORSO, :2]
-        if faults[walker] or not np.isfinite(x + y):
+        size = 0.0
+        for coordinate in walk.qpos[walker]:
+            size += abs(coordinate)
+        for rate in walk.qvel[walker]:
+            size += abs(rate)
+        if not size + abs(x + y) < _BLOWN_UP:
             ended[walker] = TERMINATED
             continue
         rewards[walker] = x * x + y * y - walk.offsets[walker, 0] ** 2 - walk.offsets[walker, 1] ** 2

@@ -41,14 +41,11 @@ class Walkers(Agents):
         walkers = np.flatnonzero(self.ended == RUNNING)
         if not drive(self.walk, walkers, actions, _RANGES, 1 - self._difficulty):
             return False
-        faults = np.zeros(len(self.ended), bool)
         try:
             self.physics.step(walkers)
         except body.SimulationError as error:
-            faults[error.ids] = True
-        # After a blow-up MuJoCo restarts the simulation, which shows as a clock that is behind.
-        faults |= self.physics.time < (self.walk.steps + 0.5) * body.TIME_STEP
-        review(self.walk, walkers, faults, _LIMITS, self.observations, self.rewards, self.ended)
+            self.walk.qpos[error.ids] = np.nan
+        review(self.walk, walkers, _LIMITS, self.observations, self.rewards, self.ended)
         return True
 
     def outcome(self, descriptor: str) -> Outcome:

@@ -5,6 +5,7 @@ import random
 
 from shine_envs.checks import whole_number
 from shine_envs.maze.geometry import Maze
+from shine_envs.maze.robots import CLASSIC
 
 CELL = 50
 MAX_SIZE = 50
@@ -30,7 +31,8 @@ def random_maze(seed: int, size: int, path_length: int | None) -> Maze:
                 _walls(doors, size),
                 _middle(start),
                 [_middle(generator.choice(goals))],
-                steps=CELL * size**2,  # The longest path, at a third of full speed.
+                # Enough for the longest path at 2/3 of full speed: the classic 400 on 4 x 4.
+                steps=max(CELL * size**2 // 2, CLASSIC.steps),
             )
     raise ValueError(f"Found no {size} x {size} maze with path_length {path_length}; try less.")
 

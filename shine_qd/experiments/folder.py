@@ -158,7 +158,7 @@ class RunFolder:
     def curves(self) -> pd.DataFrame:
         """The measures of progress, a row a generation."""
         with self._result(CURVES) as file:
-            return pd.read_csv(file, float_precision="round_trip")
+            return pd.read_csv(file)
 
     def arrays(self, name: str, prefix: str = "") -> dict[str, np.ndarray]:
         """The arrays of one of the `.npz` files, as stored, or those whose names start so."""

@@ -10,13 +10,26 @@ from typing import Any
 
 import neat
 from neat.config import UnknownConfigItemError
+from pydantic import Field
 
 from shine_envs.checks import number, unknown
 from shine_qd.networks.genome import ArrayGenome
 from shine_qd.networks.species import BatchSpeciesSet
+from shine_qd.validation import Table
 
 DEFAULTS = Path(__file__).with_name("configs")
 MAX_BYTES = 1_000_000
+
+
+class _NeatSection(Table):
+    """neat-python's own errors for this section do not name the key."""
+
+    pop_size: int
+    fitness_criterion: str
+    fitness_threshold: float = Field(allow_inf_nan=True)
+    reset_on_extinction: bool
+    no_fitness_termination: bool = False
+    seed: Any = None
 
 
 def read_config_text(path: str | os.PathLike[str]) -> str:
@@ -49,6 +62,7 @@ def parse_config(text: str, changes: Mapping[str, Any], source: str) -> neat.Con
         for key, value in changes.items():
             holders = [section for section in parser.values() if key in section]
             (holders or [parser[genome_type.__name__]])[0][key] = str(value)
+        _NeatSection.parse(dict(parser.items("NEAT")), "[NEAT]")
         clean = io.StringIO()
         parser.write(clean)
         with tempfile.TemporaryDirectory() as folder:  # neat-python reads only from a file.

@@ -38,6 +38,7 @@ class GenomeConfig(Table):
 
     weight_power: Size = 1
     severe_prob: Share = 0.25
+    source_share: Share = 1  # Of the inputs and neurons, those whose outgoing links are mutated.
     new_weight: Size = 1  # New and redrawn weights lie within this of zero.
     max_weight: Positive = 8
     recurrent_prob: Share = 0.25

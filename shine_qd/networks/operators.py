@@ -30,6 +30,8 @@ from shine_qd.networks.genome_config import GenomeConfig
 _LINK_TRIES = 32
 _FIRST_HIDDEN_KEY = 2**20
 
+Step = tuple[float, float]  # In place of the config's weight_power and source_share.
+
 
 def _noise(power: float) -> float:
     """Triangular on (-power, power)."""
@@ -63,9 +65,21 @@ def minimal(config: GenomeConfig) -> Genes:
 
 @kernel
 def _perturb(
-    weights: np.ndarray, seed: int, severe: bool, power: float, new_weight: float, limit: float
+    links: np.ndarray,
+    weights: np.ndarray,
+    seed: int,
+    severe: bool,
+    power: float,
+    source_share: float,
+    new_weight: float,
+    limit: float,
 ) -> None:
+    # Draws below zero pick the sources: one for certain, and each other by chance.
+    certain = links[int(uniform(seed, -1) * len(links))] >> 32
     for link in range(len(weights)):
+        source = links[link] >> 32
+        if source != certain and uniform(seed, BIAS_KEY - 2 - source) >= source_share:
+            continue
         noise = uniform(seed, 3 * link) - uniform(seed, 3 * link + 1)
         fate = uniform(seed, 3 * link + 2) if severe else 0.0
         if fate < 0.9:
@@ -73,12 +87,13 @@ def _perturb(
             weights[link] = min(max(weight, -limit), limit)
 
 
-def mutate_weights(genes: Genes, config: GenomeConfig, scale: float = 1.0) -> Genes:
+def mutate_weights(genes: Genes, config: GenomeConfig, step: Step | None = None) -> Genes:
     """Perturbs every link; or, if severe, perturbs 70%, redraws 20% and leaves 10%."""
     weights = genes.weights.copy()
     severe = random.random() < config.severe_prob
-    power = config.weight_power * scale
-    _perturb(weights, random.getrandbits(62), severe, power, config.new_weight, config.max_weight)
+    power, share = step or (config.weight_power, config.source_share)
+    limits = config.new_weight, config.max_weight
+    _perturb(genes.links, weights, random.getrandbits(62), severe, power, share, *limits)
     return Genes(genes.keys, genes.traits, genes.links, weights)
 
 
@@ -160,12 +175,12 @@ def mutate_activation(genes: Genes, config: GenomeConfig) -> Genes | None:
 OPERATORS = (mutate_weights, add_link, remove_link, add_neuron, mutate_slopes, mutate_activation)
 
 
-def mutate(genes: Genes, config: GenomeConfig, scale: float = 1.0) -> Genes:
-    """Applies one operator, drawing again if it cannot apply. `scale` multiplies weight noise."""
+def mutate(genes: Genes, config: GenomeConfig, step: Step | None = None) -> Genes:
+    """Applies one operator, drawing again if it cannot apply."""
     thresholds = config.operator_thresholds
     for _ in range(_LINK_TRIES):
         which = bisect.bisect(thresholds, random.random() * thresholds[-1])
-        child = OPERATORS[which](genes, config) if which else mutate_weights(genes, config, scale)
+        child = OPERATORS[which](genes, config) if which else mutate_weights(genes, config, step)
         if child is not None:
             genes = child
             break
