@@ -19,6 +19,7 @@ _HOMES = {
     "ShineArchive": "archives.shine",
     "Algorithm": "experiments.algorithms",
     "RunFolder": "experiments.folder",
+    "frontier_options": "archives.frontier",
     "load_neat_config": "networks.config",
     "resume": "experiments.run",
     "run": "experiments.run",

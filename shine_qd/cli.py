@@ -80,7 +80,7 @@ def _conclude(folder: Any) -> None:
 @app.command()
 def run(
     env_id: Annotated[str, typer.Argument(help="A Gymnasium id.")] = "ShineMaze-Hard-v0",
-    algorithm: Annotated[str, typer.Option(help="See shine list.")] = "shine",
+    algorithm: Annotated[str, typer.Option(help="See shine list.")] = "shine-frontier",
     seed: Annotated[int, typer.Option(help="Fixes the result.")] = 0,
     generations: int = 1000,
     population: Annotated[int | None, typer.Option(help="[default: the NEAT config's]")] = None,

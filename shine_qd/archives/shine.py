@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shine_envs.checks import bounds, look_up, whole_number
+from shine_envs.checks import bounds, look_up, number, whole_number
 from shine_qd.archives.base import StoredArchive
+from shine_qd.archives.frontier import area, focused_weights
 from shine_qd.archives.roulette import Roulette
 from shine_qd.archives.store import Batch, grown
 from shine_qd.archives.tree import CORNER, HIGH, LOW, Tree
@@ -73,6 +74,9 @@ class ShineArchive(StoredArchive):
             (objective, measures, outer corners).
         capacity: A function of (depth, alpha, measure_dim) in place of Eq. 5.1.
         weight: A function of `Leaves` in place of Eq. 5.3: each representative's share.
+        focus: The share of `sample_elites` that leans towards good leaves, by `focused_weights` with
+            `focus_power`. If there is an extra field `assessments`, it leans towards each of them
+            in place of the objective, leaving out those that a field `solved` has flagged.
         grow: Whether the root doubles to take in a point outside it. Depths and alpha then rise
             by one, so the finest cells keep their size.
         **options: `solution_dim`, `seed`, `extra_fields`, `qd_score_offset` and the dtypes.
@@ -87,6 +91,8 @@ class ShineArchive(StoredArchive):
         sorting: str | Sorting = "corner",
         capacity: Callable[[int, int, int], int] = thesis_capacity,
         weight: Callable[[Leaves], np.ndarray] = thesis_weight,
+        focus: float = 0.0,
+        focus_power: float = 1.0,
         grow: bool = False,
         **options: Any,
     ) -> None:
@@ -95,6 +101,8 @@ class ShineArchive(StoredArchive):
         self.beta = whole_number("beta", beta, 1)
         self._sorting = sorting if callable(sorting) else look_up("sorting", sorting, SORTINGS)
         self._capacity, self._weight, self._grows = capacity, weight, grow
+        self._focus = number("focus", focus, 0, 1)
+        self._focus_power = number("focus_power", focus_power, 0, 5)
         super().__init__(measure_dim=len(self._ranges), **options)
 
     def clear(self) -> None:
@@ -109,6 +117,7 @@ class ShineArchive(StoredArchive):
         # Of each leaf: a heap of (-d(x), arrival, row), with the weakest on top.
         self._heaps: dict[int, list[tuple[float, int, int]]] = {}
         self._arrivals = 0
+        self._solved: Any = np.False_
 
     def _set_alpha(self, alpha: int) -> None:
         self.alpha = alpha
@@ -166,6 +175,8 @@ class ShineArchive(StoredArchive):
             changed |= self._divide(crowded)
             leaves = self._tree.locate(measures, create=False)
         batch["index"] = leaves.astype(np.int32)
+        if "solved" in batch:
+            self._solved = self._solved | batch["solved"].any(axis=0)
 
         keys = self._sorting(objective, measures, self._tree.boxes[leaves, CORNER])
         if self._sorting is worst_objective:
@@ -272,22 +283,38 @@ class ShineArchive(StoredArchive):
             weights = self._roulette.weights[leaves] / self._describe(leaves).representatives
             return self._rng.choice(rows, count, replace=False, p=weights / weights.sum())
         on_wheel, in_leaf = self._rng.random((2, count))
-        heaps = map(self._heaps.__getitem__, self._roulette.spin(on_wheel).tolist())
+        leaves = self._roulette.spin(on_wheel)
+        if self._focus:
+            focused = self._rng.random(count) < self._focus
+            leaves[focused] = self._focused_leaves(on_wheel[focused])
+        heaps = map(self._heaps.__getitem__, leaves.tolist())
         picks = zip(heaps, in_leaf.tolist(), strict=True)
         return np.array([heap[int(share * len(heap))][2] for heap, share in picks], int)
+
+    def _focused_leaves(self, shares: np.ndarray) -> np.ndarray:
+        leaves = np.flatnonzero(self._roulette.weights)
+        columns = self._store.columns
+        scores = columns.get("assessments", columns["objective"])[self._best_of(leaves)]
+        scores = scores.reshape(len(leaves), -1)
+        if "assessments" in columns and 0 < self._solved.sum() < self._solved.size:
+            scores = scores[:, ~self._solved]
+        areas = area(self._tree.depths[leaves], self.measure_dim)
+        weights = focused_weights(self._roulette.weights[leaves], areas, scores, self._focus_power)
+        totals = weights.cumsum()
+        return leaves[totals.searchsorted(shares * totals[-1])]
 
     def _best_of(self, leaves: np.ndarray) -> np.ndarray:
         """The row of each leaf's best representative, or -1."""
         self._best_rows = grown(self._best_rows, len(self._tree))
         objective = self._store.columns["objective"]
-        for leaf in self._stale.intersection(leaves.tolist()):
+        for leaf in self._stale:
             heap = self._heaps.get(leaf, [])
             if heap and self._sorting is worst_objective:
                 self._best_rows[leaf] = max(heap)[2] + 1
             else:
                 rows = [entry[2] for entry in heap]
                 self._best_rows[leaf] = max(rows, key=objective.__getitem__, default=-1) + 1
-            self._stale.remove(leaf)
+        self._stale.clear()
         return np.where(leaves >= 0, self._best_rows[leaves] - 1, -1)  # Zeros stand for "none".
 
     def _rows_at(self, measures: np.ndarray) -> np.ndarray:

@@ -89,8 +89,11 @@ class Breeder(EmitterBase):
         else:
             child.nodes = {key: gene.copy() for key, gene in parent.nodes.items()}
             child.connections = {key: gene.copy() for key, gene in parent.connections.items()}
-        child.mutate(self._genome_config)
+        self._mutate(child)
         return child
+
+    def _mutate(self, child: Any) -> None:
+        child.mutate(self._genome_config)
 
     def _as_batch(self, genomes: Iterable[Any]) -> np.ndarray:
         batch = np.fromiter(genomes, object)

@@ -11,10 +11,12 @@ from ribs.emitters import EvolutionStrategyEmitter, GaussianEmitter
 from ribs.schedulers import Scheduler
 
 from shine_envs.checks import look_up, number, whole_number
+from shine_qd.archives.frontier import frontier_options
 from shine_qd.archives.madns import MadnsArchive
 from shine_qd.archives.novelty import NoveltyArchive
 from shine_qd.archives.shine import ShineArchive, representatives_weight, thesis_capacity, thesis_weight
 from shine_qd.archives.store import Batch
+from shine_qd.emitters.frontier import FrontierEmitter
 from shine_qd.emitters.neat import NeatEmitter
 from shine_qd.emitters.nsga2 import Nsga2Emitter
 from shine_qd.emitters.population import NeatPopulationEmitter
@@ -43,13 +45,20 @@ class Setup(NamedTuple):
 class Algorithm:
     """`build` makes a scheduler that asks for `population` solutions in each generation.
 
-    `settings` has the default of each setting. An archive with a field `assessments` is told them.
+    `settings` has the default of each setting. An archive is told the fields `assessments` and
+    `solved` if it has them.
     """
 
     name: str
     build: Callable[[Setup], Scheduler]
     settings: Mapping[str, Any] = field(default_factory=dict)
     about: str = ""
+
+
+def _flag(setup: Setup, key: str) -> bool:
+    if not isinstance(setup.settings[key], bool):
+        raise ValueError(f"{key} must be true or false, not {setup.settings[key]!r}.")
+    return setup.settings[key]
 
 
 def _euclidean(setup: Setup) -> None:
@@ -73,8 +82,9 @@ def _space(setup: Setup) -> dict[str, Any]:
 def _breed_from(archive: Any, setup: Setup) -> Scheduler:
     options = {"batch_size": setup.population, "seed": setup.seed()}
     if archive.solution_dim == ():
-        crossover = setup.settings["crossover"]
-        emitter = NeatEmitter(archive, setup.evaluator.neat_config, crossover=crossover, **options)
+        frontier = partial(FrontierEmitter, **{key: setup.settings[key] for key in _STEPS if key in setup.settings})
+        kind = look_up("emitter", setup.settings["emitter"], {"neat": NeatEmitter, "frontier": frontier})
+        emitter = kind(archive, setup.evaluator.neat_config, crossover=setup.settings["crossover"], **options)
     else:
         sigma = number("sigma", setup.settings["sigma"], 0)
         emitter = GaussianEmitter(archive, sigma=sigma, x0=np.zeros(archive.solution_dim), **options)
@@ -91,6 +101,23 @@ def _shine(setup: Setup) -> Scheduler:
     if exponent is not None:
         capacity = partial(thesis_capacity, exponent=whole_number("capacity_exponent", exponent, 0))
     archive = ShineArchive(ranges=_ranges(setup), capacity=capacity, **options, **_space(setup))
+    return _breed_from(archive, setup)
+
+
+def _frontier(setup: Setup) -> Scheduler:
+    _euclidean(setup)
+    settings, evaluator = setup.settings, setup.evaluator
+    options = frontier_options(**{key: settings[key] for key in _FRONTIER})
+    grows = setup.ranges is None if settings["grow"] is None else _flag(setup, "grow")
+    shape = (len(evaluator.targets),)
+    fields = {"assessments": (shape, float), "solved": (shape, bool)}
+    archive = ShineArchive(
+        ranges=setup.ranges or [(-1, 1)] * evaluator.measure_dim,
+        grow=grows,
+        extra_fields=fields if _flag(setup, "directed") and shape > (1,) else None,
+        **options,
+        **_space(setup),
+    )
     return _breed_from(archive, setup)
 
 
@@ -143,9 +170,7 @@ def _novelty(setup: Setup, *, directed: bool = False, bounded: bool = False) -> 
 
 
 def _generational(ranker: Any, setup: Setup, **variant: bool) -> Scheduler:
-    archive, speciation = _novelty(setup, **variant), setup.settings["speciation"]
-    if not isinstance(speciation, bool):
-        raise ValueError(f"speciation must be true or false, not {speciation!r}.")
+    archive, speciation = _novelty(setup, **variant), _flag(setup, "speciation")
     if ranker == "blend":
         ranker = BlendRanker(novelty_weight=setup.settings["lambda"])
     options = {"batch_size": setup.population, "speciation": speciation, "seed": setup.seed()}
@@ -212,7 +237,9 @@ def _cma_mae(setup: Setup) -> Scheduler:
     return _strategies(archive, "imp", setup)
 
 
-_BREEDING = {"crossover": 0.0, "solution": "genome", "sigma": 0.2}
+_STEPS = {"powers": [0.2, 4.0], "plain": 0.1}
+_FRONTIER = {"alpha": 7, "beta": 4, "capacity": 8, "power": 1.5, "focus": 0.5}
+_BREEDING = {"emitter": "neat", "crossover": 0.0, "solution": "genome", "sigma": 0.2}
 _SHINE = _BREEDING | {
     "alpha": 7,
     "beta": 80,
@@ -231,6 +258,9 @@ _CMA = {"sigma": 0.5, "emitters": 5}
 _ROWS: list[tuple[str, Any, Mapping[str, Any], str]] = [
     ("shine", _shine, _SHINE, "SHINE with corner sorting"),
     ("shine-objective", _shine, _SHINE | {"sorting": "objective"}, "SHINE with objective sorting"),
+    ("shine-frontier", _frontier,
+     _FRONTIER | _STEPS | _BREEDING | {"emitter": "frontier", "directed": True, "grow": None},
+     "Ours: sparse cells first, leaning towards open goals"),
     ("map-elites", _map_elites, _BREEDING | {"grid": 30}, "MAP-Elites"),
     ("objective", partial(_generational, "obj"), _SPECIES, "NEAT on the objective"),
     ("obj-max", partial(_generational, "obj"), _SPECIES, "The thesis's other name for objective"),

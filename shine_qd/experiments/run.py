@@ -109,7 +109,7 @@ def advance(
         raise FolderError(f"{folder.path} has {len(record)} generations already; ask for no fewer.")
     evaluator = plan.evaluator(threads)
     scheduler, champions = plan.scheduler(evaluator), Champions(len(evaluator.targets))
-    extras = ["assessments"] if "assessments" in scheduler.archive.field_list else []
+    extras = [name for name in ("assessments", "solved") if name in scheduler.archive.field_list]
     first_seed = int(np.random.SeedSequence([settings.seed, 1]).generate_state(1)[0]) % 2**24
     began, deadline = time.monotonic(), np.inf
 

@@ -1,0 +1,60 @@
+"""The selection rules of `shine-frontier` (docs/algorithms.md), for a `ShineArchive`."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from shine_qd.archives.shine import Leaves
+
+POWER = 1.5
+
+
+def area(depth: np.ndarray, measure_dim: int) -> np.ndarray:
+    """A leaf's share of the root. Beyond two measures, true volumes would leave the deep no chance."""
+    return 0.5 ** (depth * float(min(measure_dim, 2)))
+
+
+def sparseness_weight(leaves: "Leaves", power: float = POWER) -> np.ndarray:
+    """A leaf is drawn by (area / visits) ** power, and its representatives share that equally."""
+    return (area(leaves.depth, leaves.measure_dim) / leaves.population) ** power / leaves.representatives
+
+
+def focused_weights(weights: np.ndarray, areas: np.ndarray, scores: np.ndarray, power: float) -> np.ndarray:
+    """Divides each leaf's weight by (the area of the leaves that score at least as well) ** power.
+
+    Near a goal, that area shrinks with the square of the distance, so each scale of distance gets
+    a like share of the draws until it is crowded. Each column of (leaves, goals) `scores` gets an
+    equal share of the whole.
+    """
+    total = np.zeros(len(weights))
+    for column in scores.T:
+        order = np.argsort(-column)
+        ranked = column[order]
+        last_of_tie = np.flatnonzero(np.r_[ranked[1:] != ranked[:-1], True])
+        # Areas are powers of two, so these sums are exact, in whatever order ties were sorted.
+        covered = np.repeat(areas[order].cumsum()[last_of_tie], np.diff(last_of_tie, prepend=-1))
+        own = np.empty(len(weights))
+        own[order] = weights[order] / covered**power
+        total += own / own.sum()
+    return total
+
+
+def _same_capacity(size: int, depth: int, alpha: int, measure_dim: int) -> int:
+    return size
+
+
+def frontier_options(
+    *, alpha: int = 7, beta: int = 4, capacity: int = 8, power: float = POWER, focus: float = 0.5
+) -> dict[str, Any]:
+    """The arguments that turn a `ShineArchive` into that of `shine-frontier`."""
+    return {
+        "alpha": alpha,
+        "beta": beta,
+        "sorting": "objective",
+        "capacity": partial(_same_capacity, capacity),
+        "weight": partial(sparseness_weight, power=power),
+        "focus": focus,
+        "focus_power": power,
+    }

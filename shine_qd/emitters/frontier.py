@@ -1,0 +1,49 @@
+"""The emitter of `shine-frontier` (docs/algorithms.md)."""
+
+import math
+import random
+from typing import Any
+
+import neat
+from ribs.archives import ArchiveBase
+
+from shine_envs.checks import number
+from shine_qd.emitters.neat import NeatEmitter
+from shine_qd.networks import operators
+from shine_qd.networks.genome import ArrayGenome
+
+
+class FrontierEmitter(NeatEmitter):
+    """A `NeatEmitter` that needs no mutation size: each child draws its own.
+
+    A weight mutation moves the links out of one input or neuron, with a power drawn log-uniformly.
+    A stock `DefaultGenome` mutates as its config says.
+
+    Args:
+        powers: The least and the greatest power, as multiples of the config's `max_weight`.
+        plain: The share of children that mutate as the config says.
+        **options: Those of `NeatEmitter`.
+    """
+
+    def __init__(
+        self,
+        archive: ArchiveBase,
+        config: neat.Config,
+        *,
+        powers: tuple[float, float] = (0.2, 4.0),
+        plain: float = 0.1,
+        **options: Any,
+    ) -> None:
+        super().__init__(archive, config, **options)
+        if not isinstance(powers, list | tuple) or len(powers) != 2:
+            raise ValueError(f"powers must be [least, greatest], not {powers!r}.")
+        self._log_powers = [math.log(number("powers", power, 1e-9, 1e6)) for power in powers]
+        self._plain = number("plain", plain, 0, 1)
+
+    def _mutate(self, child: Any) -> None:
+        config = self._genome_config
+        if type(child) is not ArrayGenome or random.random() < self._plain:
+            child.mutate(config)
+        else:
+            power = config.max_weight * math.exp(random.uniform(*self._log_powers))
+            child.genes = operators.mutate(child.genes, config, (power, 0.0))
