@@ -57,7 +57,9 @@ class Descriptor:
         measures = np.atleast_1d(np.array(self.function(trajectory), dtype=float))
         expected = (len(self.ranges or measures),)
         if measures.shape != expected:
-            raise ValueError(f"The descriptor gave measures of shape {measures.shape}, not {expected}.")
+            raise ValueError(
+                f"The descriptor gave measures of shape {measures.shape}, not {expected}."
+            )
         if not np.isfinite(measures).all():
             raise ValueError(f"The descriptor gave measures that are NaN or infinite: {measures}.")
         return measures
@@ -80,7 +82,8 @@ def descriptors_of(env: gym.Env) -> dict[str, Descriptor]:
         return gym.spaces.flatten(space, trajectory.observations[-1])
 
     def mean(trajectory: Trajectory) -> Any:
-        return np.mean([gym.spaces.flatten(space, seen) for seen in trajectory.observations], 0)
+        rows = np.array([gym.spaces.flatten(space, seen) for seen in trajectory.observations])
+        return rows.mean(axis=0)
 
     own = env.unwrapped.descriptors if hasattr(env.unwrapped, "outcome_info") else {}  # type: ignore[attr-defined]
     return own | {

@@ -1,6 +1,7 @@
 """pygame drawing that the domains share: a canvas in world units, painters, and the window."""
 
 import functools
+import itertools
 import os
 from abc import ABC, abstractmethod
 from typing import Any
@@ -57,7 +58,7 @@ class Canvas:
             pygame.draw.aalines(self.surface, colour, False, pixels)
             return
         inside = self.surface.get_rect().inflate(2 * width, 2 * width)
-        for ends in zip(pixels, pixels[1:], strict=False):
+        for ends in itertools.pairwise(pixels):
             if not inside.collidepoint(ends[0]) or not inside.collidepoint(ends[1]):
                 ends = inside.clipline(*ends)  # type: ignore[assignment]
             if ends:
@@ -110,17 +111,17 @@ class Window:
     def __init__(self, title: str) -> None:
         pygame.display.init()
         pygame.display.set_caption(title)
-        self._screen: Any = None
         self._clock = pygame.time.Clock()
         self.is_open = True
 
     def show(self, canvas: Canvas, rate: float) -> None:
         if not self.is_open:
             return
-        if self._screen is None or self._screen is not pygame.display.get_surface():
+        screen = pygame.display.get_surface()
+        if screen is None or screen.size != canvas.surface.size:
             pygame.display.init()
-            self._screen = pygame.display.set_mode(canvas.surface.size)
-        self._screen.blit(canvas.surface, (0, 0))
+            screen = pygame.display.set_mode(canvas.surface.size)
+        screen.blit(canvas.surface, (0, 0))
         pygame.display.flip()
         self._clock.tick(rate)
         if pygame.event.get(pygame.QUIT):

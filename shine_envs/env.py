@@ -35,7 +35,7 @@ def step_agents(agents: Agents, actions: Any, shape: tuple[int, ...]) -> None:
 
 
 class DomainEnv(gym.Env, ABC):
-    """A subclass sets the spaces, `descriptors` and `targets`, and supplies agents and a painter."""
+    """A subclass sets the attributes below, and supplies agents and a painter."""
 
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 60}  # noqa: RUF012
     domain: ClassVar[str]

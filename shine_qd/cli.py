@@ -134,8 +134,12 @@ def resume(
 @app.command()
 def replay(
     path: Folder,
-    video: Annotated[Path | None, typer.Option(help="A .gif or .mp4, in place of a window.")] = None,
-    target: Annotated[int | None, typer.Option(help="The best at this exit or gate, from 0.")] = None,
+    video: Annotated[
+        Path | None, typer.Option(help="A .gif or .mp4, in place of a window.")
+    ] = None,
+    target: Annotated[
+        int | None, typer.Option(help="The best at this exit or gate, from 0.")
+    ] = None,
     trust: Trust = False,
 ) -> None:
     """Watch a run's best solution."""
@@ -152,7 +156,9 @@ def replay(
 @app.command()
 def plot(
     path: Folder,
-    out: Annotated[Path | None, typer.Option(help="PNG, PDF or SVG. [default: DIR/run.png]")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="PNG, PDF or SVG. [default: DIR/run.png]")
+    ] = None,
 ) -> None:
     """Draw a run's behaviours and progress."""
     with _command():
@@ -167,7 +173,9 @@ def study(
     file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="A study file.")],
     out: Annotated[Path, typer.Option(help="A new folder, or this study's, to go on with it.")],
     workers: Annotated[int | None, typer.Option(help="Processes. [default: one a core]")] = None,
-    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler.")
+    ] = None,
     seeds: Annotated[int | None, typer.Option(help="Use only this many seeds.")] = None,
     generations: Annotated[int | None, typer.Option(help="In place of the file's.")] = None,
 ) -> None:
@@ -175,10 +183,17 @@ def study(
     with _command("The same command goes on from here.", imports=True):
         from shine_qd.experiments.study import run_study
 
-        options = {"workers": workers, "cluster": cluster, "seeds": seeds, "generations": generations}
+        options = {
+            "workers": workers,
+            "cluster": cluster,
+            "seeds": seeds,
+            "generations": generations,
+        }
         runs = run_study(file, out, progress=True, **options)  # type: ignore[arg-type]
     failed = int(runs["error"].notna().sum())
-    typer.echo(f"{len(runs) - failed} runs finished, {failed} failed. Report: {out / 'report.html'}")
+    typer.echo(
+        f"{len(runs) - failed} runs finished, {failed} failed. Report: {out / 'report.html'}"
+    )
     raise typer.Exit(1 if failed else 0)
 
 
@@ -194,6 +209,8 @@ def list_names() -> None:
         typer.echo(f"  {env_id:28}{entry.about}")
     typer.echo("\nAlgorithms, with the defaults of their settings")
     for name, algorithm in ALGORITHMS.items():
-        pairs = (key if value is None else f"{key}={value}" for key, value in algorithm.settings.items())
+        pairs = (
+            key if value is None else f"{key}={value}" for key, value in algorithm.settings.items()
+        )
         typer.echo(f"  {name:17}{algorithm.about}\n{'':21}{' '.join(pairs)}")
     typer.echo(f"\nSettings of every algorithm\n  {' '.join(COMMON_SETTINGS)} neat.KEY")

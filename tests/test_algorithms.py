@@ -104,7 +104,9 @@ def test_speciation_moves_its_threshold_or_is_off():
     evaluator = Evaluator(MAZE)
     counts = []
     for speciation in (True, False):
-        scheduler = make_scheduler(NeatPopulationEmitter, evaluator.neat_config, speciation=speciation)
+        scheduler = make_scheduler(
+            NeatPopulationEmitter, evaluator.neat_config, speciation=speciation
+        )
         for _ in range(20):
             generation(scheduler, evaluator)
         counts.append(len(scheduler.emitters[0].species.species))
@@ -115,11 +117,11 @@ def test_speciation_moves_its_threshold_or_is_off():
 def test_nsga2_keeps_good_parents_and_adds_a_newcomer():
     evaluator = Evaluator(MAZE)
     scheduler = make_scheduler(Nsga2Emitter, evaluator.neat_config, objectives=("objective", "age"))
-    for step in range(6):
+    founder = scheduler.ask()[-1]
+    scheduler.tell(np.arange(24.0), np.zeros((24, 2)))
+    for _ in range(5):
         solutions = scheduler.ask()
-        objective = np.arange(24.0)[::-1] * (step == 0)
-        founder = solutions[0] if step == 0 else founder
-        scheduler.tell(objective, np.zeros((24, 2)))
+        scheduler.tell(np.zeros(24), np.zeros((24, 2)))
     population = scheduler.emitters[0].population
     assert population["age"][list(population["solution"]).index(founder)] == 6
     assert solutions[-1] in population["solution"][population["age"] == 1]

@@ -89,7 +89,11 @@ def test_a_person_can_play():
         event = (pygame.KEYDOWN, {"key": pygame.K_w}) if len(taken) == 1 else (pygame.QUIT,)
         pygame.event.post(pygame.event.Event(*event))
 
-    play(gym.make("ShineAsteroids-v0", render_mode="rgb_array"), callback=note, noop=np.zeros(4, np.float32))
+    play(
+        gym.make("ShineAsteroids-v0", render_mode="rgb_array"),
+        callback=note,
+        noop=np.zeros(4, np.float32),
+    )
     assert taken == [[0, 0, 0, 0], [0, 0, 1, 0]]
 
 
@@ -102,14 +106,20 @@ def test_action_count_and_strategy_distance():
     measures = evaluator(vectors).measures
     assert [set(row) for row in measures] == [{0}, {3}, {0, 2}]
     assert (evaluator(vectors, seed=1).measures[2] != measures[2]).any()
-    assert strategy_distances(evaluator, vectors).tolist() == [[0, 100, 50], [100, 0, 100], [50, 100, 0]]
+    assert strategy_distances(evaluator, vectors).tolist() == [
+        [0, 100, 50],
+        [100, 0, 100],
+        [50, 100, 0],
+    ]
 
 
 def test_retina_scores():
     def expert(pixels):
         left, right = ("".join("01"[int(p > 0)] for p in half) for half in (pixels[:4], pixels[4:]))
         on_left = left.count("1") >= 3 or left in ("1010", "1000", "0010")
-        return [1 if on_left and (right.count("1") >= 3 or right in ("0101", "0100", "0001")) else -1]
+        return [
+            1 if on_left and (right.count("1") >= 3 or right in ("0101", "0100", "0001")) else -1
+        ]
 
     env = described("ShineRetina-v0")
     for policy, score in ((expert, 1), (lambda _: [-1], 0.75), (lambda _: [0], 0)):

@@ -81,7 +81,10 @@ def test_async_vector_envs_work_after_threaded_rollouts(context):
     evaluator(np.zeros((40, evaluator.solution_dim)))
     options = {"vectorization_mode": "async", "vector_kwargs": {"context": context}}
     results = []
-    for envs in (gym.make_vec("ShineMaze-Hard-v0", 2, **options), gym.make_vec("ShineMaze-Hard-v0", 2)):
+    for envs in (
+        gym.make_vec("ShineMaze-Hard-v0", 2, **options),
+        gym.make_vec("ShineMaze-Hard-v0", 2),
+    ):
         envs.reset(seed=0)
         results.append(envs.step(np.array([[1, 0, 1], [0, 1, 0.5]], np.float32))[0])
         envs.close()

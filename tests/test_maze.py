@@ -110,7 +110,9 @@ def test_every_exit_can_be_reached_and_only_u_mazes_leak(env_id):
 
 
 def test_width_moves_only_the_border():
-    small, large = (gym.make("ShineMaze-Scaled-v0", width=w).unwrapped.maze for w in (1000, 100_000))
+    small, large = (
+        gym.make("ShineMaze-Scaled-v0", width=w).unwrapped.maze for w in (1000, 100_000)
+    )
     np.testing.assert_array_equal(small.walls[:-4], large.walls[:-4])
     np.testing.assert_array_equal(small.exits, large.exits)
     assert np.ptp(large.walls[-4:]) == 100_000
@@ -148,7 +150,11 @@ def test_skipping_cycles_changes_no_result(env_id):
         ("Random", {"path_length": 16}, "path_length must be"),
         ("Custom", {}, "maze must be"),
         ("Custom", {"maze": Maze(BOX, (3, 50), [(50, 50)])}, "inside wall 3"),
-        ("Custom", {"maze": {"walls": np.ones((20_001, 4)), "start": (0, 0), "exits": (1, 1)}}, "limit"),
+        (
+            "Custom",
+            {"maze": {"walls": np.ones((20_001, 4)), "start": (0, 0), "exits": (1, 1)}},
+            "limit",
+        ),
     ],
 )
 def test_bad_arguments(name, kwargs, cause):

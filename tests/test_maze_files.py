@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from conftest import DATA
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from shine_envs import read_maze
@@ -27,6 +27,7 @@ def read(content):
     mark=st.sampled_from(["", "\ufeff"]),
 )
 def test_every_form_as_people_save_it(walls, form, gap, newline, mark):
+    assume(walls or form != "D")  # Without walls, form D can read as form A with one.
     header = [[len(walls)], [30.5, 22], [-45], [270, 100]] + [[7, 8]] * (form != "A")
     header = [[1]] * (form == "D") + [[600]] * (form in "CD") + header
     maze = read(mark + newline.join(gap.join(map(str, row)) for row in header + walls))
@@ -42,7 +43,7 @@ def test_every_form_as_people_save_it(walls, form, gap, newline, mark):
         ("5\n20 20\n", "line 2: the file is too short"),
         (CLEAN.replace("\n5\n", "\n6\n"), "line 2: the header counts 6 walls"),
         (CLEAN.replace(" 45.5", ""), "line 2: the header counts 5 walls"),
-        (CLEAN.replace("45.5", "45.5 1 2"), "line 2: the header counts 5 walls"),
+        (CLEAN.replace("45.5", "45.5 1 2"), "line 10: a wall takes 4 numbers, and this line has 6"),
         (CLEAN.replace("45.5", "4S"), "line 10: '4S' is not a number"),
         (CLEAN.replace("45.5", "45,5"), "line 10: .* write decimals as 1.5"),
         (CLEAN.replace("45.5", "nan"), "line 10: 'nan' is not a number"),

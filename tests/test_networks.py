@@ -30,7 +30,11 @@ def outputs(evaluator, genomes, inputs=INPUTS):
 
 
 def assert_equals_neat_nn(env_id, genomes, config):
-    kind = neat.nn.FeedForwardNetwork if config.genome_config.feed_forward else neat.nn.RecurrentNetwork
+    kind = (
+        neat.nn.FeedForwardNetwork
+        if config.genome_config.feed_forward
+        else neat.nn.RecurrentNetwork
+    )
     ours = outputs(Evaluator(env_id, neat_config=config), genomes)
     for index, genome in enumerate(genomes):
         network = kind.create(genome, config)
@@ -76,7 +80,9 @@ def test_a_ctrnn_follows_its_equation_after_settling():
     evaluator = Evaluator("ShineBiped-v0")
     genome = grown_genomes(evaluator.neat_config, 1, 20, seed=3)[0]
     nodes, links = genome.nodes, genome._links()
-    assert {(0, 0), (1, 0), (4, 5)} <= grown_genomes(evaluator.neat_config, 1, 0)[0].connections.keys()
+    assert {(0, 0), (1, 0), (4, 5)} <= grown_genomes(evaluator.neat_config, 1, 0)[
+        0
+    ].connections.keys()
     biases = dict(zip(nodes, genome.genes.traits[:, 2].tolist(), strict=True))
     potentials, values = dict.fromkeys(nodes, 0.0), dict.fromkeys(nodes, 0.0)
     for inputs in [(0, 0)] * 100 + [(1, 0)] * 5:
@@ -84,7 +90,9 @@ def test_a_ctrnn_follows_its_equation_after_settling():
         for key, node in nodes.items():
             total = sum(w * values.get(source, 0) for (source, to), w in links.items() if to == key)
             potentials[key] += 0.01 / node.time_constant * (total - potentials[key])
-        values = {key: 1 / (1 + np.exp(-potentials[key] - node.bias)) for key, node in nodes.items()}
+        values = {
+            key: 1 / (1 + np.exp(-potentials[key] - node.bias)) for key, node in nodes.items()
+        }
     ours = outputs(evaluator, [genome], np.float32([[[1, 0]]] * 5))[-1, 0]
     assert any(biases.values())
     np.testing.assert_allclose(ours, [values[key] for key in range(6)], atol=1e-5)
@@ -131,7 +139,9 @@ def test_one_operator_a_child_in_the_thesis_proportions():
     assert 0.0099 < slopes.min() < 0.1 < 0.9 < slopes.max() <= 1
 
     split = next(child for child in children if len(child.keys) == 4)
-    before, after = (ArrayGenome.from_genes(0, g, config.layout).connections for g in (parent, split))
+    before, after = (
+        ArrayGenome.from_genes(0, g, config.layout).connections for g in (parent, split)
+    )
     [(source, target)], new = before.keys() - after.keys(), split.keys[3]
     assert after[source, new].weight == 1
     assert after[new, target].weight == before[source, target].weight
@@ -161,7 +171,9 @@ def test_neat_pythons_export_takes_our_genome():
 def test_species_are_those_of_neat_python():
     config = load_neat_config(DEFAULTS / "maze.ini")
     settings = SpeciesConfig(compatibility_threshold=7, threshold_step=0)
-    ours, theirs = (kind(settings, ReporterSet()) for kind in (BatchSpeciesSet, neat.DefaultSpeciesSet))
+    ours, theirs = (
+        kind(settings, ReporterSet()) for kind in (BatchSpeciesSet, neat.DefaultSpeciesSet)
+    )
     for generation in range(3):
         population = dict(enumerate(grown_genomes(config, 60, 7, seed=generation)))
         for genome in population.values():

@@ -9,7 +9,9 @@ from shine_qd import BlendRanker, MadnsArchive, NoveltyArchive, ParetoRanker
 
 def brute_force(batch, members, k, metric="euclidean"):
     """Each point's novelty and neighbours, among the rest of the batch and the members."""
-    gaps = cdist(batch, np.vstack([batch, members]), metric) * (batch.shape[1] if metric == "hamming" else 1)
+    gaps = cdist(batch, np.vstack([batch, members]), metric) * (
+        batch.shape[1] if metric == "hamming" else 1
+    )
     np.fill_diagonal(gaps, np.inf)
     nearest = gaps.argsort(axis=1)[:, : min(k, gaps.shape[1] - 1)]
     return np.take_along_axis(gaps, nearest, 1).sum(axis=1) / max(nearest.shape[1], 1), nearest
@@ -97,7 +99,9 @@ def test_madns_by_eq_4_5_and_4_6(criterion, scores):
 
 def test_the_blend_by_eq_3_1_and_3_2():
     ranker = BlendRanker(novelty_weight=0.25)
-    order, scores = ranker.rank(None, None, {"objective": np.array([10, 20, 50])}, {"novelty": np.array([3, 1, 2])})
+    order, scores = ranker.rank(
+        None, None, {"objective": np.array([10, 20, 50])}, {"novelty": np.array([3, 1, 2])}
+    )
     assert list(scores) == [0.25, 0.1875, 0.875]
     assert list(order) == [2, 0, 1]
 

@@ -33,7 +33,11 @@ def small(out="out", **options):
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT", "full disk"])
 def test_a_stopped_run_goes_on_to_the_same_result(stop):
     line = f"run {MAZE} --algorithm ns --generations 400 --population 50 --out stopped"
-    limit = (lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000,) * 2)) if stop == "full disk" else None
+    limit = (
+        (lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000,) * 2))
+        if stop == "full disk"
+        else None
+    )
     whole = run(MAZE, "ns", out="whole", generations=400, population=50)
     command = [sys.executable, "-B", "-m", "shine_qd", *line.split()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=limit) as process:
@@ -75,7 +79,7 @@ def test_nothing_is_overwritten_and_two_processes_cannot_write():
     before = snapshot("out")
     with pytest.raises(FolderError, match="not an empty folder"):
         small()
-    holder = "import sys, pathlib, filelock\nwith filelock.FileLock('out/.lock'): print(flush=True); input()"
+    holder = "from filelock import *\nwith FileLock('out/.lock'): print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", holder], stdin=-1, stdout=-1) as process:
         process.stdout.readline()
         with pytest.raises(FolderError, match="in use"):
@@ -94,7 +98,11 @@ def replace(old, new):
     [
         ("settings.json", replace(b'"format": 1', b'"format": 2'), "newer than this release"),
         ("settings.json", lambda content: content[:50], "settings.json is damaged"),
-        ("settings.json", replace(b'"seed": 0', b'"seed": 1'), "in generation 1 the algorithm asks"),
+        (
+            "settings.json",
+            replace(b'"seed": 0', b'"seed": 1'),
+            "in generation 1 the algorithm asks",
+        ),
         ("settings.json", replace(b'"env": "', b'"env": "this:'), "add --trust"),
         ("settings.json", replace(b'"alpha"', b'"descriptor": "os:abort", "alpha"'), "add --trust"),
         ("summary.json", lambda content: b"[]", "summary.json is damaged"),
@@ -120,7 +128,9 @@ def test_a_pickle_in_a_folder_is_never_loaded():
 def test_format_1_opens_whole():
     folder = RunFolder(shutil.copytree(DATA / "run-format-1", "old"))
     summary, held = folder.summary(), folder.archive()
-    assert summary["evaluations"] == folder.record()["objective"].size == len(held["solution"]) == 24
+    assert (
+        summary["evaluations"] == folder.record()["objective"].size == len(held["solution"]) == 24
+    )
     assert folder.curves()["best_objective"].iloc[-1] == pytest.approx(summary["best_objective"])
     evaluator = Evaluator(folder.settings.env, env_kwargs=folder.settings.env_args)
     np.testing.assert_array_equal(evaluator(held["solution"]).measures, held["measures"])
@@ -131,11 +141,20 @@ def test_format_1_opens_whole():
 @pytest.mark.parametrize(
     ("line", "video"),
     [
-        ("ShineMaze-Subset-v0 --env-arg max_steps=30 --set alpha=3 --set neat.weight_power=1", "mp4"),
-        ("ShineAsteroids-v0 --env-arg max_steps=30 --algorithm ns --set descriptor=action-count", "gif"),
+        (
+            "ShineMaze-Subset-v0 --env-arg max_steps=30 --set alpha=3 --set neat.weight_power=1",
+            "mp4",
+        ),
+        (
+            "ShineAsteroids-v0 --env-arg max_steps=30 --algorithm ns --set descriptor=action-count",
+            "gif",
+        ),
         ("ShineAsteroids-v0 --env-arg max_steps=30 --set descriptor=ground-covered", "mp4"),
         ("ShineRetina-v0 --algorithm shine --set solution=vector --set hidden=[3,2]", "mp4"),
-        ("ShineLogicGates-v0 --env-arg gate=xor --algorithm objective --set speciation=false", "gif"),
+        (
+            "ShineLogicGates-v0 --env-arg gate=xor --algorithm objective --set speciation=false",
+            "gif",
+        ),
         ("ShineBiped-v0", "mp4"),
         ("CartPole-v1 --threads 1", "gif"),
     ],
@@ -155,8 +174,12 @@ def test_run_plot_and_replay_in_every_domain(line, video):
 
 def test_a_descriptor_from_the_users_module():
     Path("my_descriptors.py").write_text("def length(run):\n    return [len(run.actions)]\n")
-    line = "run CartPole-v1 --set descriptor=my_descriptors:length --set ranges=[[0,500]] --threads 1"
-    assert shine(f"{line} --algorithm shine --generations 2 --population 5 --out out").exit_code == 0
+    line = (
+        "run CartPole-v1 --set descriptor=my_descriptors:length --set ranges=[[0,500]] --threads 1"
+    )
+    assert (
+        shine(f"{line} --algorithm shine --generations 2 --population 5 --out out").exit_code == 0
+    )
     assert shine("resume out --generations 3 --threads 1").exit_code == 1
     assert shine("resume out --generations 3 --threads 1 --trust").exit_code == 0
     record = RunFolder("out").record()

@@ -54,7 +54,11 @@ class Vertex:
         alpha, _, sorting = self.rules
 
         def d(entry):
-            return -entry[1] if sorting == "objective" else np.sqrt(((entry[2] - self.corner) ** 2).sum())
+            return (
+                -entry[1]
+                if sorting == "objective"
+                else np.sqrt(((entry[2] - self.corner) ** 2).sum())
+            )
 
         if len(self.kept) == (alpha - self.depth + 1) ** 2 ** len(self.low):  # Eq. 5.1
             weakest = max(self.kept, key=d)
@@ -161,7 +165,9 @@ def test_a_growing_root_keeps_every_point_in_its_own_cell(seed, dimensions):
     rng = np.random.default_rng(seed)
     archive = ShineArchive(solution_dim=(), ranges=[(0, 1)] * dimensions, beta=3, grow=True)
     for scale in (0.1, 3, 100, 1):
-        archive.add(np.zeros(2 + seed % 9), None, rng.normal(0.5, scale, (2 + seed % 9, dimensions)))
+        archive.add(
+            np.zeros(2 + seed % 9), None, rng.normal(0.5, scale, (2 + seed % 9, dimensions))
+        )
     leaves, held = archive.leaves(), archive.data()
     rows = np.searchsorted(leaves["index"], held["index"])
     assert (leaves["lower_bounds"][rows] <= held["measures"]).all()
@@ -179,11 +185,18 @@ def any_archive(kind, **options):
 
 @pytest.mark.parametrize("kind", [ShineArchive, NoveltyArchive])
 def test_the_pyribs_interface(kind):
-    archive = any_archive(kind, dtype=np.float32, extra_fields={"note": ((), object), "pair": (2, int)})
+    archive = any_archive(
+        kind, dtype=np.float32, extra_fields={"note": ((), object), "pair": (2, int)}
+    )
     assert archive.empty
     assert (archive.best_elite, archive.stats.obj_max) == (None, None)
     found, blank = archive.retrieve_single([0.5, 0.5])
-    assert (found, blank["index"], blank["note"], np.isnan(blank["objective"])) == (False, -1, None, True)
+    assert (found, blank["index"], blank["note"], np.isnan(blank["objective"])) == (
+        False,
+        -1,
+        None,
+        True,
+    )
     with pytest.raises(IndexError):
         archive.sample_elites(1)
 
@@ -217,7 +230,12 @@ def test_the_pyribs_interface(kind):
 )
 def test_bad_input_leaves_the_archive_as_it_was(kind, change, cause):
     archive = any_archive(kind, extra_fields={"extra": ((), float)})
-    good = {"solution": np.ones((3, 4)), "objective": [1, 2, 3], "measures": np.eye(3, 2), "extra": [0] * 3}
+    good = {
+        "solution": np.ones((3, 4)),
+        "objective": [1, 2, 3],
+        "measures": np.eye(3, 2),
+        "extra": [0] * 3,
+    }
     archive.add(**good)
     before = pickle.dumps(archive)
     with pytest.raises(ValueError, match=cause):
@@ -256,11 +274,20 @@ def test_stock_schedulers_and_emitters_and_pickling(add_mode, bandit):
     emitters = [
         GaussianEmitter(archive, sigma=0.2, **common),
         IsoLineEmitter(archive, **common),
-        GeneticAlgorithmEmitter(archive, operator="gaussian", operator_kwargs={"sigma": 0.2}, **common),
+        GeneticAlgorithmEmitter(
+            archive, operator="gaussian", operator_kwargs={"sigma": 0.2}, **common
+        ),
         EvolutionStrategyEmitter(archive, sigma0=0.2, ranker="2rd", **common),
     ]
-    options = {"result_archive": GridArchive(solution_dim=4, dims=(5, 5), ranges=SQUARE), "add_mode": add_mode}
-    scheduler = BanditScheduler(archive, emitters, num_active=2, **options) if bandit else Scheduler(archive, emitters, **options)
+    options = {
+        "result_archive": GridArchive(solution_dim=4, dims=(5, 5), ranges=SQUARE),
+        "add_mode": add_mode,
+    }
+    scheduler = (
+        BanditScheduler(archive, emitters, num_active=2, **options)
+        if bandit
+        else Scheduler(archive, emitters, **options)
+    )
     twin = pickle.loads(pickle.dumps(evolve(scheduler, 10)))
     np.testing.assert_equal(evolve(scheduler, 5).archive.data(), evolve(twin, 5).archive.data())
     assert scheduler.result_archive.stats.coverage > 0.8

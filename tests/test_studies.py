@@ -27,7 +27,13 @@ seeds = 3
 generations = 120
 population = 40
 """
-TINY = {"envs": ["ShineLogicGates-v0"], "algorithms": ["ns"], "seeds": 2, "generations": 3, "population": 9}
+TINY = {
+    "envs": ["ShineLogicGates-v0"],
+    "algorithms": ["ns"],
+    "seeds": 2,
+    "generations": 3,
+    "population": 9,
+}
 
 
 @pytest.fixture(scope="module")
@@ -172,7 +178,9 @@ def test_mistakes_are_reported_before_any_run_starts(old, new, cause):
 
 
 @pytest.mark.parametrize(
-    "file", sorted(Path(__file__).parents[1].glob("scripts/studies/*.toml")), ids=lambda file: file.stem
+    "file",
+    sorted(Path(__file__).parents[1].glob("scripts/studies/*.toml")),
+    ids=lambda file: file.stem,
 )
 def test_the_papers_study_files_are_valid(file):
     assert conditions(Study.parse(read_study(file), file.name), file.parent)

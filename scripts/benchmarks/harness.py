@@ -82,7 +82,9 @@ def genomes(evaluator: Evaluator, count: int, hidden: int = 0) -> np.ndarray:
     return np.fromiter(batch, object)
 
 
-def plan_of(env: str, algorithm: str, population: int = 200, seed: int = 1, **settings: Any) -> Plan:
+def plan_of(
+    env: str, algorithm: str, population: int = 200, seed: int = 1, **settings: Any
+) -> Plan:
     options = {"seed": seed, "generations": 1, "env_args": ENV_ARGS[env], "stop_when_solved": False}
     return make_plan(env, algorithm, population=population, settings=settings, **options)
 

@@ -43,7 +43,9 @@ def algorithms() -> Iterator[list[Any]]:
     for name in ALGORITHMS:
         done = loop(plan_of(HARD, name), 100)
         with tempfile.TemporaryDirectory() as out:
-            whole = seconds(partial(run, HARD, name, out=out, seed=1, generations=100, threads=1), 1)
+            whole = seconds(
+                partial(run, HARD, name, out=out, seed=1, generations=100, threads=1), 1
+            )
         yield [f"`{name}`", (done.seconds - done.evaluating) * 10, done.seconds * 10, whole * 10]
 
 
@@ -70,7 +72,13 @@ def measures() -> Iterator[list[Any]]:
 
 
 def report() -> Iterator[list[Any]]:
-    study = {"envs": [HARD], "algorithms": list(ALGORITHMS), "seeds": 5, "generations": 10, "population": 37}
+    study = {
+        "envs": [HARD],
+        "algorithms": list(ALGORITHMS),
+        "seeds": 5,
+        "generations": 10,
+        "population": 37,
+    }
     with tempfile.TemporaryDirectory() as out:
         running = seconds(partial(run_study, study, out, report=False), 1)
         runs = run_study(study, out, report=False)
@@ -83,7 +91,13 @@ TABLES = {
         *("`Evaluator`, 1", "37", "5,000", "200 with 30 hidden", "A frame (ms)"),
     ],
     algorithms: ["Algorithm", "Ask and tell", "Scheduler loop", "`run`"],
-    measures: ["Measures", "`ShineArchive`, 100,000", "a million", "`NoveltyArchive`, 100,000", "a million"],
+    measures: [
+        "Measures",
+        "`ShineArchive`, 100,000",
+        "a million",
+        "`NoveltyArchive`, 100,000",
+        "a million",
+    ],
     report: ["Runs of a study of every algorithm", "Running (s)", "The report (s)"],
 }
 

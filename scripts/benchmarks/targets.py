@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,19 @@ import gymnasium as gym
 import mujoco
 import neat
 import numpy as np
-from harness import HARD, command, figure, genomes, loop, one_core, plan_of, scattered_maze, seconds, step_seconds, table
+from harness import (
+    HARD,
+    command,
+    figure,
+    genomes,
+    loop,
+    one_core,
+    plan_of,
+    scattered_maze,
+    seconds,
+    step_seconds,
+    table,
+)
 from ribs.archives import GridArchive, ProximityArchive
 from ribs.emitters.rankers import NSLCRanker
 
@@ -28,7 +41,9 @@ from shine_qd.networks import descriptors
 Rows = Iterator[list[Any]]
 
 
-def row(name: str, ours: float, other: float, unit: str, target: str, ratio: float = 0) -> list[Any]:
+def row(
+    name: str, ours: float, other: float, unit: str, target: str, ratio: float = 0
+) -> list[Any]:
     sides = (f"{figure(value)} {unit}" for value in (ours, other))
     return [name, *sides, f"{figure(ratio or ours / other)}x", target]
 
@@ -41,13 +56,27 @@ def peer() -> Rows:
         cases = [
             ("`shine`, Hard, 100 generations", plan_of(HARD, "shine"), 100, "25x or more"),
             ("`shine`, Hard, 300 generations", plan_of(HARD, "shine"), 300, "60x or more"),
-            ("`map-elites`, Hard, 8 fixed hidden units", plan_of(HARD, "map-elites", solution="vector"), 100, "50x or more"),
-            ("`ns`, ClassicHard", plan_of("ShineMaze-ClassicHard-v0", "ns", 250), 300, "10x or more"),
+            (
+                "`map-elites`, Hard, 8 fixed hidden units",
+                plan_of(HARD, "map-elites", solution="vector"),
+                100,
+                "50x or more",
+            ),
+            (
+                "`ns`, ClassicHard",
+                plan_of("ShineMaze-ClassicHard-v0", "ns", 250),
+                300,
+                "10x or more",
+            ),
         ]
         for name, plan, generations, target in cases:
             for shortcuts in (True, False):
                 done = loop(plan, generations, shortcuts)
-                note = f"{done.skipped / done.steps:.0%} of steps skipped" if shortcuts else "none skipped"
+                note = (
+                    f"{done.skipped / done.steps:.0%} of steps skipped"
+                    if shortcuts
+                    else "none skipped"
+                )
                 ours = done.steps / done.seconds / 1e6
                 yield row(f"{name}; {note} / Kheperax", ours, theirs, "M steps/s", target)
 
@@ -67,7 +96,9 @@ def threads() -> Rows:
     for solutions in (batch, np.tile(batch, 25)):
         one, two = (Evaluator(HARD, threads=count) for count in (1, 2))
         times = [seconds(lambda e=e, s=solutions: e(s), 15) * 1e3 for e in (one, two)]
-        yield row(f"Evaluating {len(solutions):,} robots, one thread / two", *times, "ms", "1.7x or more")
+        yield row(
+            f"Evaluating {len(solutions):,} robots, one thread / two", *times, "ms", "1.7x or more"
+        )
 
 
 def environments() -> Rows:
@@ -87,7 +118,13 @@ def start_up() -> Rows:
     base = least("-c", "import gymnasium")
     ours = least("-c", "import shine_envs")
     yield row("`import shine_envs` / `import gymnasium`", ours, base, "s", "1.5x or less")
-    yield row("`shine --help` / `import gymnasium`", least("-m", "shine_qd", "--help"), base, "s", "3x or less")
+    yield row(
+        "`shine --help` / `import gymnasium`",
+        least("-m", "shine_qd", "--help"),
+        base,
+        "s",
+        "3x or less",
+    )
 
     def first_generation() -> float:
         with tempfile.TemporaryDirectory() as out:
@@ -100,7 +137,13 @@ def start_up() -> Rows:
                 return time.perf_counter() - start
 
     ours = min(first_generation() for _ in range(4))
-    yield row("`shine run` to its first generation / `import ribs`", ours, least("-c", "import ribs"), "s", "2x or less")
+    yield row(
+        "`shine run` to its first generation / `import ribs`",
+        ours,
+        least("-c", "import ribs"),
+        "s",
+        "2x or less",
+    )
 
 
 def archives() -> Rows:
@@ -123,9 +166,18 @@ def archives() -> Rows:
     everyone = {"measure_dim": 2, "k_neighbors": 15, **plain}
     theirs = after_100_000(ProximityArchive(novelty_threshold=0, **everyone), False, True)
     ours = after_100_000(NoveltyArchive(admission="most-novel", admit=200, **everyone), False)
-    yield row("Add with 100,000 held, `ProximityArchive` / `NoveltyArchive`", theirs, ours, "ms", "3x or more")
+    yield row(
+        "Add with 100,000 held, `ProximityArchive` / `NoveltyArchive`",
+        theirs,
+        ours,
+        "ms",
+        "3x or more",
+    )
     info = {"novelty": rng.random(200), "local_competition": rng.integers(16, size=200)}
-    times = [seconds(lambda r=r: r.rank(None, None, {}, info)) * 1e3 for r in (NSLCRanker(), ParetoRanker())]
+    times = [
+        seconds(lambda r=r: r.rank(None, None, {}, info)) * 1e3
+        for r in (NSLCRanker(), ParetoRanker())
+    ]
     yield row("Ranking 200, `NSLCRanker` / `ParetoRanker`", *times, "ms", "50x or more")
 
 
@@ -137,7 +189,9 @@ def _neat_python(env_id: str, batch: np.ndarray, kind: Any) -> tuple[float, int]
         network, done = kind.create(genome, evaluator.neat_config), False
         observation, _ = env.reset(seed=0)
         while not done:
-            observation, _, terminated, truncated, _ = env.step(network.activate(observation.tolist()))
+            observation, _, terminated, truncated, _ = env.step(
+                network.activate(observation.tolist())
+            )
             done, steps = terminated or truncated, steps + 1
         if evaluator.domain == "retina":
             descriptors.cost_and_modularity(evaluator.compile([genome]), 0)
@@ -152,7 +206,9 @@ def domains() -> Rows:
     for env_id, algorithm, population, generations, kind, target in cases:
         done = loop(plan_of(env_id, algorithm, population), generations, keep=True)
         descriptors._wiring_modularity.cache_clear()
-        elapsed, steps = _neat_python(env_id, np.concatenate(done.batches)[:: generations * 2 + 1], kind)
+        elapsed, steps = _neat_python(
+            env_id, np.concatenate(done.batches)[:: generations * 2 + 1], kind
+        )
         times = elapsed / steps * 1e9, done.evaluating / done.steps * 1e9
         yield row(f"A step of `{env_id}`, neat-python / `Evaluator`", *times, "ns", target)
 
@@ -181,7 +237,9 @@ def scaling() -> Rows:
     for name in ("shine", "shine-frontier", "ns"):
         with tempfile.TemporaryDirectory() as out:
             short, long = (
-                seconds(lambda g=g: run(HARD, name, out=Path(out, str(g)), generations=g, threads=1), 1)  # noqa: B023
+                seconds(
+                    partial(run, HARD, name, out=Path(out, str(g)), generations=g, threads=1), 1
+                )
                 for g in (500, 5000)
             )
         yield row(f"A million evaluations of `{name}` / 100,000", long, short, "s", "12x or less")
@@ -204,29 +262,56 @@ def recording() -> Rows:
     with tempfile.TemporaryDirectory() as out:
         total = seconds(lambda: run(HARD, "shine", out=out, threads=1), 1)
     record.Recorder.append, running.digest, running.write_results = originals
-    yield row("Writing the folder / the whole run, `shine`, 1,000 generations", spent[0], total, "s", "0.05x or less")
+    yield row(
+        "Writing the folder / the whole run, `shine`, 1,000 generations",
+        spent[0],
+        total,
+        "s",
+        "0.05x or less",
+    )
     for name in ("shine", "shine-frontier"):
         with tempfile.TemporaryDirectory() as out:
             peak = command("-m", "shine_qd", "run", "--algorithm", name, "--out", out)[1]
-        yield row(f"Peak memory of `shine run --algorithm {name}` / the limit", peak, 500, "MB", "1x or less")
+        yield row(
+            f"Peak memory of `shine run --algorithm {name}` / the limit",
+            peak,
+            500,
+            "MB",
+            "1x or less",
+        )
 
 
 def studies() -> Rows:
     study = {"envs": [HARD], "algorithms": ["shine", "ns"], "seeds": 6, "generations": 250}
     with tempfile.TemporaryDirectory() as out:
-        times = [seconds(lambda n=n: run_study(study, Path(out, str(n)), workers=n), 1) for n in (1, 2)]
-        yield row("A study of 12 runs with its report, one worker / two", *times, "s", "1.7x or more")
+        times = [
+            seconds(lambda n=n: run_study(study, Path(out, str(n)), workers=n), 1) for n in (1, 2)
+        ]
+        yield row(
+            "A study of 12 runs with its report, one worker / two", *times, "s", "1.7x or more"
+        )
         file, results = Path(out, "tiny.toml"), []
         for runs in (5000, 500):
-            tiny = f'envs = ["{HARD}"]\nalgorithms = ["shine"]\ngenerations = 2\npopulation = 8\nseeds = {runs}'
-            file.write_text(tiny)
+            names = f'envs = ["{HARD}"]\nalgorithms = ["shine"]\n'
+            file.write_text(f"{names}generations = 2\npopulation = 8\nseeds = {runs}")
             results.append(command("-m", "shine_qd", "study", file, "--out", Path(out, str(runs))))
     times, peaks = zip(*results, strict=True)
     yield row("A study of 5,000 tiny runs / 500", *times, "s", "about 10x")
     yield row("Its peak memory", *peaks, "MB", "flat")
 
 
-GROUPS = (peer, frontier, threads, environments, start_up, archives, domains, scaling, recording, studies)
+GROUPS = (
+    peer,
+    frontier,
+    threads,
+    environments,
+    start_up,
+    archives,
+    domains,
+    scaling,
+    recording,
+    studies,
+)
 
 if __name__ == "__main__":
     chosen = [group for group in GROUPS if group.__name__ in sys.argv or len(sys.argv) == 1]

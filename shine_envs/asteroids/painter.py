@@ -27,7 +27,10 @@ def _images(centre: np.ndarray, radius: float) -> list[np.ndarray]:
 
 class AsteroidsPainter(Painter):
     def draw(self) -> Canvas:
-        canvas, game = Canvas((SIZE, SIZE), scale=SIZE), self.agents.states()[self.index].astype(float)
+        canvas, game = (
+            Canvas((SIZE, SIZE), scale=SIZE),
+            self.agents.states()[self.index].astype(float),
+        )
         ship, heading = game[r.X : r.Y + 1], game[r.HEADING]
         self._dartboard(canvas, ship, heading)
         for rock in game[r.ROCKS : r.ACTIONS].reshape(-1, r.BODY)[: int(game[r.ROCK_COUNT])]:
@@ -40,12 +43,14 @@ class AsteroidsPainter(Painter):
                 canvas.disc(bullet[:2], 3 / SIZE, RED)
         for centre in _images(ship, 3 * r.SHIP_RADIUS):
             if game[r.THRUST] > 0.1:
-                canvas.polygon(_placed(_FLAME, centre, r.SHIP_RADIUS, heading), faded(RED, game[r.THRUST]))
+                canvas.polygon(
+                    _placed(_FLAME, centre, r.SHIP_RADIUS, heading), faded(RED, game[r.THRUST])
+                )
             canvas.polygon(_placed(_SHIP, centre, r.SHIP_RADIUS, heading), BLUE)
             if game[r.SHIELD] > 0:
                 canvas.disc(centre, 2 * r.SHIP_RADIUS, SKY, 2)
-        words = f"score {game[r.SCORE]:,.0f}      wave {game[r.WAVE]:.0f}      lives {game[r.LIVES]:.0f}"
-        canvas.text(words, (0.5, 0.03))
+        score, wave, lives = game[[r.SCORE, r.WAVE, r.LIVES]].astype(int)
+        canvas.text(f"score {score:,}      wave {wave}      lives {lives}", (0.5, 0.03))
         return canvas
 
     def _dartboard(self, canvas: Canvas, ship: np.ndarray, heading: float) -> None:
@@ -57,7 +62,10 @@ class AsteroidsPainter(Painter):
             sector, ring = divmod(cell, rules.rings)
             first, last = edges[sector : sector + 2]
             for centre in centres:
-                sides = arc(centre, radii[ring], first, last), arc(centre, radii[ring + 1], last, first)
+                sides = (
+                    arc(centre, radii[ring], first, last),
+                    arc(centre, radii[ring + 1], last, first),
+                )
                 canvas.polygon(np.vstack(sides), faded(ORANGE, 0.3))
         for centre in centres:
             for radius in radii[1:]:

@@ -11,7 +11,9 @@ from shine_envs.behaviour import Descriptor, Outcome
 from shine_envs.lane_agents import STEPS, LaneWorld
 
 DESCRIPTORS = {
-    "thrust-rotation": Descriptor(ranges=[(0, 1), (-1, 1)], labels=("mean thrust", "mean rotation")),
+    "thrust-rotation": Descriptor(
+        ranges=[(0, 1), (-1, 1)], labels=("mean thrust", "mean rotation")
+    ),
     "ground-covered": Descriptor(ranges=[(0, 1)], labels=("ground covered",)),
     "asteroid-distance": Descriptor(ranges=[(0, 0.5)], labels=("mean asteroid distance",)),
     "first-actions": Descriptor(ranges=[(0, 3)] * r.FIRST_ACTIONS, metric="hamming"),
@@ -25,7 +27,9 @@ class AsteroidsWorld(LaneWorld):
     def __init__(self, sectors: int, rings: int, diameter: float, max_steps: int) -> None:
         angles = (np.arange(sectors) + 0.5) / sectors * math.tau
         middles = np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
-        self.rules = r.AsteroidsRules(middles, rings, np.float32(diameter / 2), np.float32(max_steps))
+        self.rules = r.AsteroidsRules(
+            middles, rings, np.float32(diameter / 2), np.float32(max_steps)
+        )
 
     def start_states(self, seeds: np.ndarray) -> np.ndarray:
         games = np.zeros((len(seeds), r.ROWS), np.float32)

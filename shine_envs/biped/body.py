@@ -30,7 +30,9 @@ _GAIN, _ARMATURE = 6.0, 0.05
 
 def _joint(side: str, name: str, axis: str) -> str:
     low, high = JOINT_RANGES[name]
-    return f'<joint name="{side}_{name}" axis="{axis}" range="{low} {high}" armature="{_ARMATURE}"/>'
+    return (
+        f'<joint name="{side}_{name}" axis="{axis}" range="{low} {high}" armature="{_ARMATURE}"/>'
+    )
 
 
 def _leg(side: str, sign: int) -> str:

@@ -78,7 +78,9 @@ def review(
         if not size + abs(x + y) < _BLOWN_UP:
             ended[walker] = TERMINATED
             continue
-        rewards[walker] = x * x + y * y - walk.offsets[walker, 0] ** 2 - walk.offsets[walker, 1] ** 2
+        rewards[walker] = (
+            x * x + y * y - walk.offsets[walker, 0] ** 2 - walk.offsets[walker, 1] ** 2
+        )
         walk.offsets[walker, 0], walk.offsets[walker, 1] = x, y
         second = (walk.steps[walker] - 1) // STEPS_PER_SAMPLE
         walk.samples[walker, second, 0], walk.samples[walker, second, 1] = x, y

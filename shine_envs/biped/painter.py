@@ -43,7 +43,9 @@ class BipedPainter(Painter):
             joints = [pose.body(f"{side}_{part}").xpos for part in ("thigh", "shank")]
             canvas.line(_seen([*joints, pose.site_xpos[foot]]), colour, 25)
             touches = self.agents.observations[self.index, foot]
-            canvas.disc(_seen(pose.site_xpos[foot]), body.FOOT_RADIUS, faded(colour, 0.45 + 0.55 * touches))
+            canvas.disc(
+                _seen(pose.site_xpos[foot]), body.FOOT_RADIUS, faded(colour, 0.45 + 0.55 * touches)
+            )
             canvas.disc(_seen(joints[1]), 0.025, SKY if colour == BLUE else GREY)
             if side == legs[0][0]:
                 canvas.line(hips, INK, 37)

@@ -22,7 +22,7 @@ class Walkers(Agents):
         self._difficulty = difficulty
         self.physics = body.Batch(body.model(), count, nthread=1)
         own = np.zeros(count, int), np.zeros((count, 2)), np.zeros((count, SECONDS, 2))
-        self.walk = Walk(*map(self.physics.bind, Walk._fields[: -len(own)]), *own)
+        self.walk = Walk._make([*map(self.physics.bind, Walk._fields[: -len(own)]), *own])
 
     def __reduce__(self) -> tuple[Any, ...]:
         arrays = self.observations, self.rewards, self.ended, self.physics.state, *self.walk[-3:]

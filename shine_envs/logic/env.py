@@ -51,7 +51,9 @@ class LogicEnv(PatternEnv):
     def __init__(self, *, render_mode: str | None = None, gate: str | None = None) -> None:
         super().__init__(render_mode)
         columns = {name: [column] for column, name in enumerate(GATES)}
-        self._columns = range(len(GATES)) if gate is None else look_up("gate", str(gate).lower(), columns)
+        self._columns = (
+            range(len(GATES)) if gate is None else look_up("gate", str(gate).lower(), columns)
+        )
 
     def score(self, answers: np.ndarray) -> Outcome:
         outputs = answers.astype(float, order="C")

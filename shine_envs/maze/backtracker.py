@@ -11,7 +11,7 @@ CELL = 50
 MAX_SIZE = 50
 _CELLS_TO_SEARCH = 500_000  # Bounds the search for a path length that few mazes have.
 
-Cell = tuple[int, int]
+Cell = tuple[int, ...]  # (column, row)
 
 
 def random_maze(seed: int, size: int, path_length: int | None) -> Maze:

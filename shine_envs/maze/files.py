@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,37 +76,31 @@ def _header(numbers: list[_Number]) -> dict[str, _Number]:
     def surplus(header: dict[str, _Number]) -> float:
         return len(numbers) - len(header) - 4 * header["walls"].value
 
-    # A file that keeps a wall on each line shows where its header ends, so a missing or extra
-    # number cannot pass for another form.
-    lines = [number.line for number in numbers]
-
-    def walls_in_rows(header: dict[str, _Number]) -> bool:
-        size = len(header)
-        first_wall = lines[size : size + 4]
-        return len(lines) >= size + 4 and first_wall == [lines[size]] * 4 != lines[size - 1 : size + 3]
-
-    by_layout = [header for header in readings if walls_in_rows(header)][:1]
-    fitting = [header for header in readings if surplus(header) == 0]
-    one_number_a_line = lines[0] != lines[1] and lines.count(lines[len(_COMMON) - 1]) <= 2
-    if by_layout and (one_number_a_line or by_layout[0] in fitting):
-        readings, fitting = by_layout, [header for header in fitting if header in by_layout]
-    if len(fitting) > 1:
-        raise _BadLineError(lines[0], "the header is ambiguous; put each wall on a line of its own")
-    if fitting:
-        return fitting[0]
     header = min(readings, key=lambda header: abs(surplus(header)))
-    count, found = header["walls"], len(numbers) - len(header)
-    cause = (
-        f"the header counts {count.value:g} walls, which take {4 * count.value:g} numbers, "
-        f"but {found} follow it, up to line {lines[-1]}"
-    )
-    raise _BadLineError(count.line, cause)
+    count, lines = header["walls"], [number.line for number in numbers[len(header) :]]
+    if surplus(header):
+        cause = (
+            f"the header counts {count.value:g} walls, which take {4 * count.value:g} numbers, "
+            f"but {len(lines)} follow it, up to line {numbers[-1].line}"
+        )
+        raise _BadLineError(count.line, cause)
+    # Two numbers too many or too few fit another form, but then the walls straddle their lines.
+    sizes = Counter(lines)
+    uneven = [line for line, size in sizes.items() if size % 4]
+    if uneven and 2 * len(uneven) <= len(sizes):
+        cause = f"a wall takes 4 numbers, and this line has {sizes[uneven[-1]]}"
+        raise _BadLineError(uneven[-1], cause)
+    return header
 
 
 def _build(numbers: list[_Number], radius: float) -> Maze:
     header = _header(numbers)
     value = {name: number.value for name, number in header.items()}
-    for name, low, high in (("walls", 0, MAX_WALLS), ("steps", 1, MAX_COORDINATE), ("freezes", 0, 1)):
+    for name, low, high in (
+        ("walls", 0, MAX_WALLS),
+        ("steps", 1, MAX_COORDINATE),
+        ("freezes", 0, 1),
+    ):
         if name in value and not (value[name].is_integer() and low <= value[name] <= high):
             cause = f"{name!r} must be a whole number from {low} to {high:,}, not {value[name]:g}"
             raise _BadLineError(header[name].line, cause)

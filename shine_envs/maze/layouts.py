@@ -6,7 +6,7 @@ Scaled are reconstructions from the prose of thesis sections 4.4.1 and 4.5.1.
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -50,7 +50,7 @@ def _border(low: float = 0, high: float = 1000) -> list[tuple[float, ...]]:
     return [(*corners[side], *corners[side + 1]) for side in range(4)]
 
 
-def _around_centre(rows: list[tuple[float, ...]], copies: int) -> list[Any]:
+def _around_centre(rows: Sequence[tuple[float, ...]], copies: int) -> list[Any]:
     """Evenly turned copies of points or walls that are given relative to the centre."""
     points = np.array(rows, float).view(complex)
     turned = [points * np.exp(1j * math.tau * copy / copies) for copy in range(copies)]

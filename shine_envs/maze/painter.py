@@ -26,7 +26,9 @@ class MazePainter(Painter):
         self._view = low, high
         span = np.ptp(self._maze.heart(), axis=1)
         # Multiples of 16 suit video encoders.
-        size = np.ceil(SIZE * (span / span.max() + 2 * _MARGIN) / (1 + 2 * _MARGIN) / 16 - 1e-9) * 16
+        size = (
+            np.ceil(SIZE * (span / span.max() + 2 * _MARGIN) / (1 + 2 * _MARGIN) / 16 - 1e-9) * 16
+        )
         scale = SIZE / (1 + 2 * _MARGIN) / (high - low).max()
         origin = (low + high - size / scale) / 2
         canvas = self._scene = Canvas((int(size[0]), int(size[1])), origin, scale)
@@ -51,7 +53,9 @@ class MazePainter(Painter):
         heading = float(self.agents.states(HEADING, HEADING + 1)[self.index, 0])
         ranges, slices = np.split(self.agents.observations[self.index], [len(RAY_ANGLES)])
         lit = heading + slices.argmax() / PIE_SLICES
-        wedge = arc(here, radius + 24 / canvas.scale, lit - 0.5 / PIE_SLICES, lit + 0.5 / PIE_SLICES)
+        wedge = arc(
+            here, radius + 24 / canvas.scale, lit - 0.5 / PIE_SLICES, lit + 0.5 / PIE_SLICES
+        )
         canvas.polygon([here, *wedge], faded(ORANGE, 0.6))
         for angle, reading in zip(RAY_ANGLES, ranges, strict=True):
             turns = heading + angle / 360

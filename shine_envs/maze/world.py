@@ -65,4 +65,7 @@ class Robots(LaneAgents):
     def final_info(self) -> dict[str, Any]:
         states = self.states()
         ends, (low, high) = states[:, X : Y + 1], self.world.maze.bounds.T
-        return {"exit": states[:, EXIT].astype(int), "inside": ((low <= ends) & (ends <= high)).all(1)}
+        return {
+            "exit": states[:, EXIT].astype(int),
+            "inside": ((low <= ends) & (ends <= high)).all(1),
+        }

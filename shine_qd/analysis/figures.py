@@ -45,7 +45,9 @@ def _panels(count: int, columns: int, height: float, **options: Any) -> tuple[Fi
 
 def _curves(data: Gathered) -> Figure:
     runs, styles = data.runs, _styles(data.runs)
-    known = set(data.curves.dropna()["measure"]) - ({"targets_found"} if runs["targets"].max() == 1 else set())
+    known = set(data.curves.dropna()["measure"]) - (
+        {"targets_found"} if runs["targets"].max() == 1 else set()
+    )
     names = ["share_solved"] * bool(runs["solved_at"].notna().any())
     names += [name for name in CURVE_MEASURES if name in known]
     figure, panels = _panels(len(names) + 1, 3, 3)
@@ -56,7 +58,9 @@ def _curves(data: Gathered) -> Figure:
                 shares = success_probability(censored(own["solved_at"]), longest)
                 axes.plot(np.arange(1, longest + 1), shares, drawstyle="steps-post", **style)
             else:
-                own = data.curves[(data.curves["label"] == label) & (data.curves["measure"] == name)]
+                own = data.curves[
+                    (data.curves["label"] == label) & (data.curves["measure"] == name)
+                ]
                 axes.plot(own["generation"], own["median"], lw=1.2, **style)
                 band = own["generation"], own["low"], own["high"]
                 axes.fill_between(*band, color=style["color"], alpha=0.15, lw=0)
@@ -88,12 +92,18 @@ def _boxes(data: Gathered) -> Figure:
             box.set_facecolor((style["color"], 0.6))
         axes.set_title("generations (unsolved: the budget)" if name == "solved_at" else words(name))
     labels = [textwrap.fill(label, 32, max_lines=2) for label in styles]
-    panels[0].set(yticks=range(1, len(styles) + 1), yticklabels=labels, ylim=(len(styles) + 0.6, 0.4))
-    figure.subplots_adjust(left=0.03 + 0.0062 * min(max(map(len, styles)), 32), wspace=0.1, hspace=0.6)
+    panels[0].set(
+        yticks=range(1, len(styles) + 1), yticklabels=labels, ylim=(len(styles) + 0.6, 0.4)
+    )
+    figure.subplots_adjust(
+        left=0.03 + 0.0062 * min(max(map(len, styles)), 32), wspace=0.1, hspace=0.6
+    )
     return figure
 
 
-def _maps(maps: Mapping[str, Mapping[str, np.ndarray]], key: str, mazes: Mapping[str, Maze | None]) -> Figure:
+def _maps(
+    maps: Mapping[str, Mapping[str, np.ndarray]], key: str, mazes: Mapping[str, Maze | None]
+) -> Figure:
     shown = dict(list(maps.items())[:_MOST_MAPS])
     figure, panels = _panels(len(shown), 4, 2.9)
     every = np.concatenate([own[key].ravel() for own in shown.values()]).astype(float)
@@ -115,7 +125,11 @@ def _maps(maps: Mapping[str, Mapping[str, np.ndarray]], key: str, mazes: Mapping
 
 def figures(data: Gathered, mazes: Mapping[str, Maze | None]) -> Iterator[tuple[str, str, Figure]]:
     """Each figure's name, its caption, and the figure."""
-    yield "curves", "Progress: the share of runs solved, and medians with quartile bands.", _curves(data)
+    yield (
+        "curves",
+        "Progress: the share of runs solved, and medians with quartile bands.",
+        _curves(data),
+    )
     yield "boxes", "Each run's final values.", _boxes(data)
     if any(own["visits"].any() for own in list(data.maps.values())[:_MOST_MAPS]):
         best = "The best objective in each cell, over all runs."

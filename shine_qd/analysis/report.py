@@ -45,7 +45,9 @@ def _pictures(out: Path, number: int, data: Gathered) -> list[dict[str, str]]:
             image = io.BytesIO()
             figure.savefig(image, format="png", dpi=130)
             (out / "figures" / f"{number}-{name}.png").write_bytes(image.getvalue())
-            pictures.append({"caption": caption, "data": base64.b64encode(image.getvalue()).decode()})
+            pictures.append(
+                {"caption": caption, "data": base64.b64encode(image.getvalue()).decode()}
+            )
     return pictures
 
 
@@ -53,13 +55,22 @@ def write_report(out: Path, title: str, runs: pd.DataFrame) -> None:
     """Takes the table of `runs.csv`."""
     (out / "figures").mkdir(exist_ok=True)
     sections = []
-    tidy: dict[str, dict[str, pd.DataFrame]] = {"summary": {}, "tests": {}, "curves": {}, "illumination": {}}
+    tidy: dict[str, dict[str, pd.DataFrame]] = {
+        "summary": {},
+        "tests": {},
+        "curves": {},
+        "illumination": {},
+    }
     finished = runs[runs["error"].isna()]
     for number, (env, group) in enumerate(finished.groupby("env_label", sort=False), 1):
         data = gather(out, group)
         summary, tests = summarise(data.runs), compare(data.runs)
-        per_run = data.runs[["label", "seed", "best_objective", "reliability", "precision", "map_coverage"]]
-        for tables, table in zip(tidy.values(), (summary, tests, data.curves, per_run), strict=True):
+        per_run = data.runs[
+            ["label", "seed", "best_objective", "reliability", "precision", "map_coverage"]
+        ]
+        for tables, table in zip(
+            tidy.values(), (summary, tests, data.curves, per_run), strict=True
+        ):
             tables[env] = table
         if group["solved_at"].isna().all():
             summary = summary[~summary["measure"].isin(list(_HEADINGS))]
@@ -69,7 +80,10 @@ def write_report(out: Path, title: str, runs: pd.DataFrame) -> None:
                 "first": group.iloc[0],
                 "stopped_early": (group["generations"] < group["budget"]).any(),
                 "measures": summary["measure"].unique(),
-                "rows": {label: list(own.itertuples()) for label, own in summary.groupby("label", sort=False)},
+                "rows": {
+                    label: list(own.itertuples())
+                    for label, own in summary.groupby("label", sort=False)
+                },
                 "tests": list(tests.itertuples()),
                 "pictures": _pictures(out, number, data),
             }
@@ -77,8 +91,13 @@ def write_report(out: Path, title: str, runs: pd.DataFrame) -> None:
     for name, tables in tidy.items() if sections else ():
         write_csv(pd.concat(tables, names=["env_label"]).reset_index(level=0), out / f"{name}.csv")
 
-    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
-    templates.filters |= {"number": _number, "heading": lambda name: _HEADINGS.get(name, words(name))}
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
+    )
+    templates.filters |= {
+        "number": _number,
+        "heading": lambda name: _HEADINGS.get(name, words(name)),
+    }
     page = templates.get_template("report.html").render(
         title=title,
         sections=sections,

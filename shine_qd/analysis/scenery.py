@@ -1,6 +1,7 @@
 """The backdrop of a plot of behaviour space: the axes' limits and, for a maze, its walls."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,13 +13,22 @@ from shine_qd.evaluation.evaluator import make_env
 from shine_qd.experiments.plan import RunSettings
 
 # A user's label is drawn as it is written, even if it has dollar signs.
-STYLE = {"text.parse_math": False, "font.size": 9, "axes.titlesize": 10, "legend.frameon": False}
+STYLE: Any = {
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "legend.frameon": False,
+}
 
 
 def maze_of(run: RunSettings) -> Maze | None:
     """The run's maze, if its measures are places in it."""
     entry = ENVIRONMENTS.get(run.env.removeprefix("shine_envs:"))
-    if entry and entry.domain == "maze" and run.settings.get("descriptor") in (None, "end-position"):
+    if (
+        entry
+        and entry.domain == "maze"
+        and run.settings.get("descriptor") in (None, "end-position")
+    ):
         return make_env(run.env, **run.env_args).get_wrapper_attr("maze")
     return None
 

@@ -1,4 +1,4 @@
-"""Comparing runs, with SciPy. A run that never solved is censored: it counts, as slower than any."""
+"""Comparing runs, with SciPy. An unsolved run is censored: it counts, as slower than any."""
 
 import itertools
 from collections.abc import Mapping
@@ -62,7 +62,11 @@ def _pairwise(samples: Mapping[str, ArrayLike], test: str) -> pd.DataFrame:
     for first, second in itertools.combinations(samples, 2):
         ours, theirs = np.asarray(samples[first], float), np.asarray(samples[second], float)
         ranked = stats.mannwhitneyu(ours, theirs)
-        table = [[flags.sum(), (1 - flags).sum()] for flags in (ours, theirs)] if test == "Fisher" else None
+        table = (
+            [[flags.sum(), (1 - flags).sum()] for flags in (ours, theirs)]
+            if test == "Fisher"
+            else None
+        )
         p_value = stats.fisher_exact(table).pvalue if table else np.nan_to_num(ranked.pvalue, nan=1)
         rows.append((first, second, test, ranked.statistic / ours.size / theirs.size, p_value))
     result = pd.DataFrame(rows, columns=["first", "second", "test", "first_higher", "p"])

@@ -27,7 +27,8 @@ class Gathered(NamedTuple):
 
 
 def gather(out: Path, runs: pd.DataFrame) -> Gathered:
-    curves, maps, spaces = [], {}, {}
+    curves, spaces = [], {}
+    maps: dict[str, dict[str, np.ndarray]] = {}
     for label, group in runs.groupby("label", sort=False):
         longest = int(group["generations"].max())
         picks = np.unique(np.linspace(0, longest - 1, _CURVE_POINTS).astype(int))
@@ -43,12 +44,25 @@ def gather(out: Path, runs: pd.DataFrame) -> Gathered:
                 own["visits"] += maps[label]["visits"]
             if "best" in own:
                 maps[label] = own
-                spaces[label] = str(folder.settings.settings.get("descriptor")), own["ranges"].tobytes()
+                spaces[label] = (
+                    str(folder.settings.settings.get("descriptor")),
+                    own["ranges"].tobytes(),
+                )
         for index, measure in enumerate(CURVE_MEASURES):
             frame = pd.DataFrame(values[:, :, index].astype(float))
             low, median, high = frame.quantile([0.25, 0.5, 0.75]).to_numpy()
-            summary = {"runs": frame.count(), "mean": frame.mean(), "low": low, "median": median, "high": high}
-            curves.append(pd.DataFrame({"label": label, "measure": measure, "generation": picks + 1, **summary}))
+            summary = {
+                "runs": frame.count(),
+                "mean": frame.mean(),
+                "low": low,
+                "median": median,
+                "high": high,
+            }
+            curves.append(
+                pd.DataFrame(
+                    {"label": label, "measure": measure, "generation": picks + 1, **summary}
+                )
+            )
 
     # Only maps of the same descriptor, over the same ranges, are pooled.
     pools = {

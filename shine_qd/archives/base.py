@@ -68,6 +68,10 @@ class StoredArchive(ArchiveBase):
         self._changes += 1
 
     @property
+    def measure_dim(self) -> int:
+        return int(super().measure_dim)
+
+    @property
     def field_list(self) -> list[str]:
         return list(self._store.columns)
 
@@ -152,7 +156,7 @@ class StoredArchive(ArchiveBase):
     ) -> Any:
         return self._store.take(self._store.rows(), fields, return_type)
 
-    def sample_elites(self, n: int, replace: bool = True) -> Batch:
+    def sample_elites(self, n: int | np.integer, replace: bool = True) -> Batch:
         if self.empty:
             raise IndexError("No elements in archive.")
         if not replace and n > len(self):

@@ -1,27 +1,31 @@
 """The selection rules of `shine-frontier` (docs/algorithms.md), for a `ShineArchive`."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from shine_qd.archives.shine import Leaves
+from shine_envs.checks import number
+from shine_qd.archives.equations import Leaves
 
 POWER = 1.5
 
 
 def area(depth: np.ndarray, measure_dim: int) -> np.ndarray:
-    """A leaf's share of the root. Beyond two measures, true volumes would leave the deep no chance."""
+    """A leaf's share of the root, in at most two measures: volumes would starve the deep leaves."""
     return 0.5 ** (depth * float(min(measure_dim, 2)))
 
 
-def sparseness_weight(leaves: "Leaves", power: float = POWER) -> np.ndarray:
+def sparseness_weight(leaves: Leaves, power: float = POWER) -> np.ndarray:
     """A leaf is drawn by (area / visits) ** power, and its representatives share that equally."""
-    return (area(leaves.depth, leaves.measure_dim) / leaves.population) ** power / leaves.representatives
+    return (
+        area(leaves.depth, leaves.measure_dim) / leaves.population
+    ) ** power / leaves.representatives
 
 
-def focused_weights(weights: np.ndarray, areas: np.ndarray, scores: np.ndarray, power: float) -> np.ndarray:
+def focused_weights(
+    weights: np.ndarray, areas: np.ndarray, scores: np.ndarray, power: float
+) -> np.ndarray:
     """Divides each leaf's weight by (the area of the leaves that score at least as well) ** power.
 
     Near a goal, that area shrinks with the square of the distance, so each scale of distance gets
@@ -46,9 +50,10 @@ def _same_capacity(size: int, depth: int, alpha: int, measure_dim: int) -> int:
 
 
 def frontier_options(
-    *, alpha: int = 7, beta: int = 4, capacity: int = 8, power: float = POWER, focus: float = 0.5
+    *, alpha: int = 8, beta: int = 3, capacity: int = 4, power: float = POWER, focus: float = 0.5
 ) -> dict[str, Any]:
     """The arguments that turn a `ShineArchive` into that of `shine-frontier`."""
+    number("power", power, 0, 5)
     return {
         "alpha": alpha,
         "beta": beta,

@@ -29,7 +29,9 @@ class MadnsArchive(NoveltyArchive):
         self.champions: list[dict[str, Any]] = []
         self._records = np.full(self.assessment_dim, -np.inf)
 
-    def _reward(self, population: Batch, novelty: np.ndarray, constrained: np.ndarray) -> np.ndarray:
+    def _reward(
+        self, population: Batch, novelty: np.ndarray, constrained: np.ndarray
+    ) -> np.ndarray:
         assessments = population["assessments"]
         in_q = (assessments == assessments.max(axis=0, initial=-np.inf)).any(axis=1)
         return np.where(in_q, novelty.max(initial=0), constrained)

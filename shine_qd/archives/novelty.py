@@ -93,7 +93,7 @@ class NoveltyArchive(StoredArchive):
         found = np.isfinite(distances)
         novelty = np.where(found, distances, 0).sum(1) / np.maximum(found.sum(1), 1)  # Eq. 4.1
         beaten = found & (self._neighbours.objectives(labels, objective) < objective[:, None])
-        meets = np.asarray(self._criterion(population) if self._criterion else found[:, 0] | True)
+        meets = np.asarray(self._criterion(population) if self._criterion else np.ones(len(own)))
         if meets.shape != novelty.shape:
             raise ValueError(f"The criterion gave shape {meets.shape}, not {novelty.shape}.")
         constrained = np.where(meets, novelty, 0)  # Eq. 4.2
@@ -103,7 +103,9 @@ class NoveltyArchive(StoredArchive):
             "sparseness": constrained,
         }
 
-    def _reward(self, population: Batch, novelty: np.ndarray, constrained: np.ndarray) -> np.ndarray:
+    def _reward(
+        self, population: Batch, novelty: np.ndarray, constrained: np.ndarray
+    ) -> np.ndarray:
         return constrained
 
     def _add(self, batch: Batch) -> Batch:
@@ -115,7 +117,7 @@ class NoveltyArchive(StoredArchive):
         else:
             batch["index"][chosen] = self._neighbours.end + np.arange(len(chosen))
             self._neighbours.extend(batch["measures"][chosen], batch["objective"][chosen])
-            surplus = max(len(self) + len(chosen) - (self._max_size or np.inf), 0)
+            surplus = max(len(self) + len(chosen) - self._max_size, 0) if self._max_size else 0
             self._neighbours.drop_oldest(surplus)
         self._queue.extend(self._store.put(batch, chosen).tolist())
         self._store.drop([self._queue.popleft() for _ in range(surplus)])
@@ -131,9 +133,13 @@ class NoveltyArchive(StoredArchive):
             chosen = self._over_threshold(novelty)
         else:
             is_random = self._admission == "random"
-            order = self._rng.permutation(len(novelty)) if is_random else (-novelty).argsort(stable=True)
+            order = (
+                self._rng.permutation(len(novelty))
+                if is_random
+                else (-novelty).argsort(stable=True)
+            )
             chosen = np.sort(order[novelty[order] > 0][: self._admit])
-        return novelty.argmax(keepdims=True) if self.empty and not len(chosen) else chosen
+        return novelty.argmax(0, keepdims=True) if self.empty and not len(chosen) else chosen
 
     def _over_threshold(self, novelty: np.ndarray) -> np.ndarray:
         if self.novelty_threshold is None:

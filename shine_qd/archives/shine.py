@@ -2,12 +2,20 @@
 
 import heapq
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from shine_envs.checks import bounds, look_up, number, whole_number
 from shine_qd.archives.base import StoredArchive
+from shine_qd.archives.equations import (
+    SORTINGS,
+    Leaves,
+    Sorting,
+    thesis_capacity,
+    thesis_weight,
+    worst_objective,
+)
 from shine_qd.archives.frontier import area, focused_weights
 from shine_qd.archives.roulette import Roulette
 from shine_qd.archives.store import Batch, grown
@@ -15,45 +23,6 @@ from shine_qd.archives.tree import CORNER, HIGH, LOW, Tree
 
 MAX_ALPHA = 40  # Deeper cells would be narrower than float64 can tell apart.
 _MAX_GROWTH = 60
-
-
-class Leaves(NamedTuple):
-    """Some leaves of the tree, a row each, as a selection weight sees them."""
-
-    depth: np.ndarray
-    population: np.ndarray  # Every point that has landed in the leaf.
-    representatives: np.ndarray
-    alpha: int
-    beta: int
-    measure_dim: int
-
-
-def thesis_capacity(depth: int, alpha: int, measure_dim: int, exponent: int | None = None) -> int:
-    """Eq. 5.1, or a variant with another exponent. 2 ** 64 is already beyond any memory."""
-    return (alpha - depth + 1) ** min(2**measure_dim if exponent is None else exponent, 64)
-
-
-def thesis_weight(leaves: Leaves) -> np.ndarray:
-    """Eq. 5.3."""
-    return leaves.beta / (leaves.beta * leaves.depth + leaves.population)
-
-
-def representatives_weight(leaves: Leaves) -> np.ndarray:
-    """Eq. 5.3 on its other reading, in which a vertex's population is its representatives."""
-    return thesis_weight(leaves._replace(population=leaves.representatives))
-
-
-def corner_distance(objective: np.ndarray, measures: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """Figure 5.3."""
-    return np.sqrt(((measures - corners) ** 2).sum(axis=1))
-
-
-def worst_objective(objective: np.ndarray, measures: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    return -objective
-
-
-Sorting = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-SORTINGS: dict[str, Sorting] = {"corner": corner_distance, "objective": worst_objective}
 
 
 class ShineArchive(StoredArchive):
@@ -74,8 +43,9 @@ class ShineArchive(StoredArchive):
             (objective, measures, outer corners).
         capacity: A function of (depth, alpha, measure_dim) in place of Eq. 5.1.
         weight: A function of `Leaves` in place of Eq. 5.3: each representative's share.
-        focus: The share of `sample_elites` that leans towards good leaves, by `focused_weights` with
-            `focus_power`. If there is an extra field `assessments`, it leans towards each of them
+        inherit: Whether the representatives of a leaf that divides pass to its children, or go.
+        focus: The share of `sample_elites` that leans towards good leaves, by `focused_weights`
+            with `focus_power`. Given an extra field `assessments`, it leans towards each of them
             in place of the objective, leaving out those that a field `solved` has flagged.
         grow: Whether the root doubles to take in a point outside it. Depths and alpha then rise
             by one, so the finest cells keep their size.
@@ -91,6 +61,7 @@ class ShineArchive(StoredArchive):
         sorting: str | Sorting = "corner",
         capacity: Callable[[int, int, int], int] = thesis_capacity,
         weight: Callable[[Leaves], np.ndarray] = thesis_weight,
+        inherit: bool = True,
         focus: float = 0.0,
         focus_power: float = 1.0,
         grow: bool = False,
@@ -101,6 +72,7 @@ class ShineArchive(StoredArchive):
         self.beta = whole_number("beta", beta, 1)
         self._sorting = sorting if callable(sorting) else look_up("sorting", sorting, SORTINGS)
         self._capacity, self._weight, self._grows = capacity, weight, grow
+        self._inherits = inherit
         self._focus = number("focus", focus, 0, 1)
         self._focus_power = number("focus_power", focus_power, 0, 5)
         super().__init__(measure_dim=len(self._ranges), **options)
@@ -199,7 +171,9 @@ class ShineArchive(StoredArchive):
         self._populations = grown(self._populations, len(self._tree))
         np.add.at(self._populations, leaves, 1)
         divisible = self._tree.depths[leaves] < self.alpha
-        for leaf, point in zip(leaves[divisible].tolist(), measures[divisible].tolist(), strict=True):
+        for leaf, point in zip(
+            leaves[divisible].tolist(), measures[divisible].tolist(), strict=True
+        ):
             self._points.setdefault(leaf, []).extend(point)
         return set(leaves[divisible & (self._populations[leaves] > self.beta)].tolist())
 
@@ -214,10 +188,14 @@ class ShineArchive(StoredArchive):
                 displaced += self._heaps.pop(leaf, [])
             points = np.array(coordinates).reshape(-1, self.measure_dim)
             crowded = self._count(self._tree.locate(points, create=True), points)
-        if displaced:
+        if not self._inherits:
+            self._store.drop([row for _, _, row in displaced])
+        elif displaced:
             displaced.sort(key=lambda entry: entry[1])
             _, arrivals, rows = zip(*displaced, strict=True)
-            objective, measures = self._store.take(np.array(rows), ("objective", "measures"), "tuple")
+            objective, measures = self._store.take(
+                np.array(rows), ("objective", "measures"), "tuple"
+            )
             leaves = self._tree.locate(measures, create=False)
             self._store.columns["index"][list(rows)] = leaves
             keys = self._sorting(objective, measures, self._tree.boxes[leaves, CORNER])
@@ -231,7 +209,9 @@ class ShineArchive(StoredArchive):
         """Eq. 5.2, for stored rows in turn; the losers are dropped. Returns each one's status."""
         status, losers, homes = [], [], leaves.tolist()
         entries = zip((-keys).tolist(), arrivals, rows, strict=True)
-        for leaf, depth, entry in zip(homes, self._tree.depths[leaves].tolist(), entries, strict=True):
+        for leaf, depth, entry in zip(
+            homes, self._tree.depths[leaves].tolist(), entries, strict=True
+        ):
             heap = self._heaps.setdefault(leaf, [])
             if len(heap) < self._capacities[depth]:
                 status.append(1 if heap else 2)
@@ -249,9 +229,10 @@ class ShineArchive(StoredArchive):
         """Grows the root until it holds the points. Returns the vertices whose depth changed."""
         alpha = self.alpha
         for point in (measures.min(axis=0), measures.max(axis=0)):
-            while self.alpha < self._first_alpha + _MAX_GROWTH and (
-                (point < self._tree.boxes[0, LOW]) | (point > self._tree.boxes[0, HIGH])
-            ).any():
+            while (
+                self.alpha < self._first_alpha + _MAX_GROWTH
+                and ((point < self._tree.boxes[0, LOW]) | (point > self._tree.boxes[0, HIGH])).any()
+            ):
                 old_root = self._tree.grow(point)
                 self._set_alpha(self.alpha + 1)
                 self._populations = grown(self._populations, len(self._tree))

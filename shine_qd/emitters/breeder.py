@@ -20,7 +20,7 @@ _GLOBAL_RANDOM = threading.RLock()
 
 
 class _Markings:
-    """Historical markings for stock genomes that need no counter, so that emitters agree on them."""
+    """Historical markings for stock genomes. They need no counter, so emitters agree on them."""
 
     def get_innovation_number(self, source: int, target: int, *_: Any) -> int:
         return link_of(source, target)
@@ -38,25 +38,31 @@ class Breeder(EmitterBase):
     def __init__(
         self, archive: ArchiveBase, config: neat.Config, batch_size: int | None, seed: Any
     ) -> None:
-        if archive.solution_dim != () or archive.dtypes["solution"] != object:
+        if archive.solution_dim != () or np.dtype(archive.dtypes["solution"]).kind != "O":
             raise ValueError("Genomes need an archive with solution_dim=(), solution_dtype=object.")
         if not isinstance(config, neat.Config):
-            raise ValueError(f"config must be a neat.Config (see load_neat_config), not {config!r}.")
-        super().__init__(archive, solution_dim=(), bounds=None, lower_bounds=None, upper_bounds=None)
+            raise ValueError(
+                f"config must be a neat.Config (see load_neat_config), not {config!r}."
+            )
+        super().__init__(
+            archive, solution_dim=(), bounds=None, lower_bounds=None, upper_bounds=None
+        )
         size = config.pop_size if batch_size is None else batch_size
         self.batch_size = whole_number("batch_size", size, 1)
         self._rng = np.random.default_rng(seed)
         self._random_state = random.Random(int(self._rng.integers(2**63))).getstate()
         self._keys = iter(range(1, 2**62))
 
-        # Not `copy.copy` for the genome's config: that would use up one of the original's node keys.
+        # `copy.copy` of a stock genome's config would use up one of the original's node keys.
         self.config = copy.copy(config)
         stock = config.genome_config
         if config.genome_type is ArrayGenome:
             own = stock.model_copy()
         else:
             own = object.__new__(type(stock))
-            vars(own).update(vars(stock), node_indexer=None, get_new_node_key=_Markings().new_node_key)
+            vars(own).update(
+                vars(stock), node_indexer=None, get_new_node_key=_Markings().new_node_key
+            )
         own.innovation_tracker = _Markings()
         self.config.genome_config = self._genome_config = own
 

@@ -17,7 +17,7 @@ class FrontierEmitter(NeatEmitter):
     """A `NeatEmitter` that needs no mutation size: each child draws its own.
 
     A weight mutation moves the links out of one input or neuron, with a power drawn log-uniformly.
-    A stock `DefaultGenome` mutates as its config says.
+    The first generation is mutated too. A stock `DefaultGenome` mutates as its config says.
 
     Args:
         powers: The least and the greatest power, as multiples of the config's `max_weight`.
@@ -30,7 +30,7 @@ class FrontierEmitter(NeatEmitter):
         archive: ArchiveBase,
         config: neat.Config,
         *,
-        powers: tuple[float, float] = (0.2, 4.0),
+        powers: tuple[float, float] = (0.2, 5.0),
         plain: float = 0.1,
         **options: Any,
     ) -> None:
@@ -39,6 +39,11 @@ class FrontierEmitter(NeatEmitter):
             raise ValueError(f"powers must be [least, greatest], not {powers!r}.")
         self._log_powers = [math.log(number("powers", power, 1e-9, 1e6)) for power in powers]
         self._plain = number("plain", plain, 0, 1)
+
+    def _new_genome(self) -> Any:
+        genome = super()._new_genome()
+        self._mutate(genome)
+        return genome
 
     def _mutate(self, child: Any) -> None:
         config = self._genome_config

@@ -49,6 +49,7 @@ class Nsga2Emitter(Breeder):
         self._rescores = bool(self._signs.keys() & {"novelty", "local_competition"})
         if self._rescores and not isinstance(archive, NoveltyArchive):
             raise ValueError("Novelty and local competition need a NoveltyArchive.")
+        self._scorer: Any = archive
         self._crossover = number("crossover", crossover, 0, 1)
         self.population: Batch = {}
         self._ages = np.zeros(self.batch_size, int)  # Of the children last asked for.
@@ -85,7 +86,7 @@ class Nsga2Emitter(Breeder):
             name: np.concatenate([values, self.population.get(name, values[:0])])
             for name, values in rivals.items()
         }
-        scores = rivals | (self.archive.score(rivals) if self._rescores else {})
+        scores = rivals | (self._scorer.score(rivals) if self._rescores else {})
         table = np.column_stack([sign * scores[name] for name, sign in self._signs.items()])
         survivors = pareto_order(table.astype(float))[: self.batch_size]
         self.population = {name: values[survivors] for name, values in rivals.items()}

@@ -86,7 +86,9 @@ class NeatPopulationEmitter(Breeder):
         try:
             order, values = self._ranker.rank(self, self.archive, data, add_info)
         except KeyError as error:
-            raise ValueError(f"The ranker needs {error}, which this archive does not give.") from None
+            raise ValueError(
+                f"The ranker needs {error}, which this archive does not give."
+            ) from None
         scores = np.asarray(values, float)
         if scores.ndim > 1 or scores[order[0]] < scores[order[-1]]:
             scores = -np.argsort(order).astype(float)

@@ -70,7 +70,7 @@ class ParetoRanker(stock.RankerBase):
 
 
 RankerLike = str | stock.RankerBase | Callable[[Any], stock.RankerBase]
-RANKERS = {
+RANKERS: dict[str, Callable[[Any], stock.RankerBase]] = {
     "obj": stock.ObjectiveRanker,
     "nov": stock.NoveltyRanker,
     "blend": BlendRanker,

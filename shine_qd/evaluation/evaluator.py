@@ -165,7 +165,7 @@ class Evaluator:
         )
         own = self._network_measure
         measures = own(networks, seed) if own else measures[:, 0].copy()
-        return Outcome(objective.mean(1), measures, assessments.mean(1), solved.all(1))
+        return Outcome(objective.mean(1), measures, assessments.mean(1), solved.min(1))
 
     def episode_seeds(self, seed: int) -> range:
         """What `env.reset` takes to repeat each of the episodes of `evaluator(..., seed)`."""

@@ -14,7 +14,11 @@ MAX_STEPS = 1_000_000
 
 
 def play_in_gym(
-    spec: EnvSpec, descriptor: DescriptorLike, networks: Networks, owners: np.ndarray, seeds: np.ndarray
+    spec: EnvSpec,
+    descriptor: DescriptorLike,
+    networks: Networks,
+    owners: np.ndarray,
+    seeds: np.ndarray,
 ) -> Played:
     reports, steps = [], 0
     with BehaviourDescriptor(make(spec), descriptor) as env:

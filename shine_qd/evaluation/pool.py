@@ -1,4 +1,4 @@
-"""A queue of episodes run through one block of lanes: a lane takes the next as soon as it is free."""
+"""A queue of episodes run through one block of lanes: a free lane takes the next at once."""
 
 from typing import NamedTuple
 
@@ -26,9 +26,10 @@ class Pool(NamedTuple):
 def new_pool(networks: Networks, states: np.ndarray, owners: np.ndarray) -> Pool:
     blocks, slots = new_network_blocks(networks, 1)
     block, rows = block_at.py_func(blocks, 0), states.shape[1]
-    scratch = new_blocks(rows), new_blocks(rows + len(block.values))
-    lanes = np.full((2, WIDTH), -1)
-    return Pool(networks, states, owners, block, slots, *scratch, *lanes, np.zeros(2, int))
+    state, earlier = new_blocks(rows), new_blocks(rows + len(block.values))
+    episodes, members = np.full((2, WIDTH), -1)
+    tally = np.zeros(2, int)
+    return Pool(networks, states, owners, block, slots, state, earlier, episodes, members, tally)
 
 
 @inline

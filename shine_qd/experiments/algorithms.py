@@ -1,44 +1,16 @@
-"""The named algorithms. Each is an archive, emitters and settings, under pyribs' `Scheduler`."""
+"""The table of named algorithms."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-from ribs.archives import DNSArchive, GridArchive, ProximityArchive
-from ribs.emitters import EvolutionStrategyEmitter, GaussianEmitter
 from ribs.schedulers import Scheduler
 
-from shine_envs.checks import look_up, number, whole_number
 from shine_qd.archives.frontier import frontier_options
-from shine_qd.archives.madns import MadnsArchive
-from shine_qd.archives.novelty import NoveltyArchive
-from shine_qd.archives.shine import ShineArchive, representatives_weight, thesis_capacity, thesis_weight
-from shine_qd.archives.store import Batch
 from shine_qd.emitters.frontier import FrontierEmitter
-from shine_qd.emitters.neat import NeatEmitter
-from shine_qd.emitters.nsga2 import Nsga2Emitter
-from shine_qd.emitters.population import NeatPopulationEmitter
-from shine_qd.emitters.rankers import BlendRanker
-from shine_qd.evaluation.evaluator import Evaluator
-
-MAX_GRID_CELLS = 10_000_000
-_GENOMES: dict[str, Any] = {"solution_dim": (), "solution_dtype": object}
-
-
-class Setup(NamedTuple):
-    """What an algorithm is built from."""
-
-    evaluator: Evaluator
-    population: int
-    settings: Mapping[str, Any]
-    ranges: Any
-    seeds: np.random.SeedSequence
-
-    def seed(self) -> int:
-        """A new seed for each call."""
-        return int(self.seeds.spawn(1)[0].generate_state(1)[0])
+from shine_qd.experiments import builders as build
+from shine_qd.experiments.builders import Setup
 
 
 @dataclass(frozen=True)
@@ -55,190 +27,10 @@ class Algorithm:
     about: str = ""
 
 
-def _flag(setup: Setup, key: str) -> bool:
-    if not isinstance(setup.settings[key], bool):
-        raise ValueError(f"{key} must be true or false, not {setup.settings[key]!r}.")
-    return setup.settings[key]
-
-
-def _euclidean(setup: Setup) -> None:
-    if setup.evaluator.descriptor.metric != "euclidean":
-        raise ValueError("it needs Euclidean measures; this descriptor's distance is Hamming.")
-
-
-def _ranges(setup: Setup) -> Any:
-    if setup.ranges is None:
-        raise ValueError("it needs ranges, and the descriptor has none: set ranges=[[low, high], ...].")
-    return setup.ranges
-
-
-def _space(setup: Setup) -> dict[str, Any]:
-    """The solution's part of an archive's arguments."""
-    vectors = {"solution_dim": setup.evaluator.solution_dim}
-    kind = setup.settings.get("solution", "genome")
-    return look_up("solution", kind, {"genome": _GENOMES, "vector": vectors}) | {"seed": setup.seed()}
-
-
-def _breed_from(archive: Any, setup: Setup) -> Scheduler:
-    options = {"batch_size": setup.population, "seed": setup.seed()}
-    if archive.solution_dim == ():
-        frontier = partial(FrontierEmitter, **{key: setup.settings[key] for key in _STEPS if key in setup.settings})
-        kind = look_up("emitter", setup.settings["emitter"], {"neat": NeatEmitter, "frontier": frontier})
-        emitter = kind(archive, setup.evaluator.neat_config, crossover=setup.settings["crossover"], **options)
-    else:
-        sigma = number("sigma", setup.settings["sigma"], 0)
-        emitter = GaussianEmitter(archive, sigma=sigma, x0=np.zeros(archive.solution_dim), **options)
-    return Scheduler(archive, [emitter])
-
-
-def _shine(setup: Setup) -> Scheduler:
-    _euclidean(setup)
-    options = {key: setup.settings[key] for key in ("alpha", "beta", "sorting")}
-    weights = {"points": thesis_weight, "representatives": representatives_weight}
-    options["weight"] = look_up("population_counts", setup.settings["population_counts"], weights)
-    exponent = setup.settings["capacity_exponent"]
-    capacity: Any = thesis_capacity
-    if exponent is not None:
-        capacity = partial(thesis_capacity, exponent=whole_number("capacity_exponent", exponent, 0))
-    archive = ShineArchive(ranges=_ranges(setup), capacity=capacity, **options, **_space(setup))
-    return _breed_from(archive, setup)
-
-
-def _frontier(setup: Setup) -> Scheduler:
-    _euclidean(setup)
-    settings, evaluator = setup.settings, setup.evaluator
-    options = frontier_options(**{key: settings[key] for key in _FRONTIER})
-    grows = setup.ranges is None if settings["grow"] is None else _flag(setup, "grow")
-    shape = (len(evaluator.targets),)
-    fields = {"assessments": (shape, float), "solved": (shape, bool)}
-    archive = ShineArchive(
-        ranges=setup.ranges or [(-1, 1)] * evaluator.measure_dim,
-        grow=grows,
-        extra_fields=fields if _flag(setup, "directed") and shape > (1,) else None,
-        **options,
-        **_space(setup),
-    )
-    return _breed_from(archive, setup)
-
-
-def _grid(setup: Setup, **options: Any) -> GridArchive:
-    _euclidean(setup)
-    size, measures = whole_number("grid", setup.settings["grid"], 1), setup.evaluator.measure_dim
-    if size**measures > MAX_GRID_CELLS:
-        raise ValueError(
-            f"a grid over {measures} measures has {size}^{measures} cells, and the limit is "
-            f"{MAX_GRID_CELLS:,}. Use a smaller grid, another descriptor, or ns or shine."
-        )
-    return GridArchive(dims=[size] * measures, ranges=_ranges(setup), **options)
-
-
-def _map_elites(setup: Setup) -> Scheduler:
-    return _breed_from(_grid(setup, **_space(setup)), setup)
-
-
-def _dns(setup: Setup) -> Scheduler:
-    _euclidean(setup)
-    archive = DNSArchive(
-        measure_dim=setup.evaluator.measure_dim,
-        capacity=max(setup.population, 2),
-        k_neighbors=whole_number("k", setup.settings["k"], 1),
-        **_space(setup),
-    )
-    return _breed_from(archive, setup)
-
-
-def _inside(ranges: np.ndarray, batch: Batch) -> np.ndarray:
-    return ((ranges[:, 0] <= batch["measures"]) & (batch["measures"] <= ranges[:, 1])).all(axis=1)
-
-
-def _novelty(setup: Setup, *, directed: bool = False, bounded: bool = False) -> NoveltyArchive:
-    """With no `k` among the settings, an archive that only holds the latest generation."""
-    evaluator, settings = setup.evaluator, setup.settings
-    options = {key: settings[key] for key in _NOVELTY if key in settings and key != "k"}
-    options = options or {"admission": "none"}
-    if bounded:
-        options["criterion"] = partial(_inside, np.array(_ranges(setup)))
-    if directed:
-        options["assessment_dim"] = len(evaluator.targets)
-    return (MadnsArchive if directed else NoveltyArchive)(
-        measure_dim=evaluator.measure_dim,
-        metric=evaluator.descriptor.metric,
-        k_neighbors=whole_number("k", settings.get("k", 1), 1),
-        **options,
-        **_space(setup),
-    )
-
-
-def _generational(ranker: Any, setup: Setup, **variant: bool) -> Scheduler:
-    archive, speciation = _novelty(setup, **variant), _flag(setup, "speciation")
-    if ranker == "blend":
-        ranker = BlendRanker(novelty_weight=setup.settings["lambda"])
-    options = {"batch_size": setup.population, "speciation": speciation, "seed": setup.seed()}
-    config = setup.evaluator.neat_config
-    return Scheduler(archive, [NeatPopulationEmitter(archive, config, ranker=ranker, **options)])  # type: ignore[arg-type]
-
-
-def _pareto(objectives: tuple[str, str], setup: Setup) -> Scheduler:
-    archive = _novelty(setup)
-    emitter = Nsga2Emitter(
-        archive,
-        setup.evaluator.neat_config,
-        objectives=objectives,
-        batch_size=setup.population,
-        crossover=setup.settings["crossover"],
-        seed=setup.seed(),
-    )
-    return Scheduler(archive, [emitter])
-
-
-def _strategies(archive: Any, ranker: str, setup: Setup) -> Scheduler:
-    """CMA-ES emitters that share the population, each with at least four of it."""
-    whole_number("population", setup.population, 4)
-    count = min(whole_number("emitters", setup.settings["emitters"], 1), setup.population // 4)
-    emitters = [
-        EvolutionStrategyEmitter(
-            archive,
-            x0=np.zeros(archive.solution_dim),
-            sigma0=number("sigma", setup.settings["sigma"], 1e-9),
-            ranker=ranker,
-            selection_rule="mu",
-            restart_rule="basic",
-            batch_size=len(range(first, setup.population, count)),
-            seed=setup.seed(),
-        )
-        for first in range(count)
-    ]
-    return Scheduler(archive, emitters)
-
-
-def _ns_cma_es(setup: Setup) -> Scheduler:
-    _euclidean(setup)
-    threshold = setup.settings["novelty_threshold"]
-    if threshold is None:
-        threshold = np.linalg.norm(np.ptp(_ranges(setup), axis=1)) / 100
-    archive = ProximityArchive(
-        solution_dim=setup.evaluator.solution_dim,
-        measure_dim=setup.evaluator.measure_dim,
-        k_neighbors=whole_number("k", setup.settings["k"], 1),
-        novelty_threshold=number("novelty_threshold", threshold, 0),
-        seed=setup.seed(),
-    )
-    return _strategies(archive, "nov", setup)
-
-
-def _cma_mae(setup: Setup) -> Scheduler:
-    archive = _grid(
-        setup,
-        solution_dim=setup.evaluator.solution_dim,
-        learning_rate=number("learning_rate", setup.settings["learning_rate"], 0, 1),
-        threshold_min=number("min_objective", setup.settings["min_objective"], -1e300),
-        seed=setup.seed(),
-    )
-    return _strategies(archive, "imp", setup)
-
-
-_STEPS = {"powers": [0.2, 4.0], "plain": 0.1}
-_FRONTIER = {"alpha": 7, "beta": 4, "capacity": 8, "power": 1.5, "focus": 0.5}
+_FRONTIER = {
+    **(frontier_options.__kwdefaults__ or {}),
+    **(FrontierEmitter.__init__.__kwdefaults__ or {}),
+}
 _BREEDING = {"emitter": "neat", "crossover": 0.0, "solution": "genome", "sigma": 0.2}
 _SHINE = _BREEDING | {
     "alpha": 7,
@@ -246,8 +38,15 @@ _SHINE = _BREEDING | {
     "sorting": "corner",
     "capacity_exponent": None,
     "population_counts": "points",
+    "inherit": True,
 }
-_NOVELTY = {"k": 15, "admission": "threshold", "novelty_threshold": None, "admit": 4, "max_size": None}
+_NOVELTY = {
+    "k": 15,
+    "admission": "threshold",
+    "novelty_threshold": None,
+    "admit": 4,
+    "max_size": None,
+}
 _SPECIES = {"speciation": True}
 _NS = _NOVELTY | _SPECIES
 _BLEND = _NS | {"lambda": 0.5}
@@ -256,32 +55,39 @@ _CMA = {"sigma": 0.5, "emitters": 5}
 
 # fmt: off
 _ROWS: list[tuple[str, Any, Mapping[str, Any], str]] = [
-    ("shine", _shine, _SHINE, "SHINE with corner sorting"),
-    ("shine-objective", _shine, _SHINE | {"sorting": "objective"}, "SHINE with objective sorting"),
-    ("shine-frontier", _frontier,
-     _FRONTIER | _STEPS | _BREEDING | {"emitter": "frontier", "directed": True, "grow": None},
+    ("shine", build.shine, _SHINE, "SHINE with corner sorting"),
+    ("shine-objective", build.shine, _SHINE | {"sorting": "objective"},
+     "SHINE with objective sorting"),
+    ("shine-frontier", build.frontier,
+     _FRONTIER | _BREEDING | {"emitter": "frontier", "directed": True, "grow": None},
      "Ours: sparse cells first, leaning towards open goals"),
-    ("map-elites", _map_elites, _BREEDING | {"grid": 30}, "MAP-Elites"),
-    ("objective", partial(_generational, "obj"), _SPECIES, "NEAT on the objective"),
-    ("obj-max", partial(_generational, "obj"), _SPECIES, "The thesis's other name for objective"),
-    ("random", partial(_generational, "random"), _SPECIES, "NEAT with random selection"),
-    ("ns", partial(_generational, "nov"), _NS, "Novelty search"),
-    ("mcns", partial(_generational, "nov", bounded=True), _NS, "ns; no reward outside the ranges"),
-    ("madns", partial(_generational, "nov", directed=True), _NS, "ns directed by the assessments"),
-    ("mc-madns", partial(_generational, "nov", directed=True, bounded=True), _NS, "madns with mcns"),
-    ("ns-blend", partial(_generational, "blend"), _BLEND, "A weighted sum of novelty and objective"),
-    ("ns-max", partial(_generational, "blend"), _BLEND, "ns-blend at lambda 0.5"),
-    ("ns-lc", partial(_pareto, ("novelty", "local_competition")), _NOVELTY | _NSGA,
+    ("map-elites", build.map_elites, _BREEDING | {"grid": 30}, "MAP-Elites"),
+    ("objective", partial(build.generational, "obj"), _SPECIES, "NEAT on the objective"),
+    ("obj-max", partial(build.generational, "obj"), _SPECIES,
+     "The thesis's other name for objective"),
+    ("random", partial(build.generational, "random"), _SPECIES, "NEAT with random selection"),
+    ("ns", partial(build.generational, "nov"), _NS, "Novelty search"),
+    ("mcns", partial(build.generational, "nov", bounded=True), _NS,
+     "ns; no reward outside the ranges"),
+    ("madns", partial(build.generational, "nov", directed=True), _NS,
+     "ns directed by the assessments"),
+    ("mc-madns", partial(build.generational, "nov", directed=True, bounded=True), _NS,
+     "madns with mcns"),
+    ("ns-blend", partial(build.generational, "blend"), _BLEND,
+     "A weighted sum of novelty and objective"),
+    ("ns-max", partial(build.generational, "blend"), _BLEND, "ns-blend at lambda 0.5"),
+    ("ns-lc", partial(build.pareto, ("novelty", "local_competition")), _NOVELTY | _NSGA,
      "NSGA-II on novelty and local competition"),
-    ("fitness-age", partial(_pareto, ("objective", "age")), _NSGA, "NSGA-II on objective and age"),
-    ("novelty-age", partial(_pareto, ("novelty", "age")), _NOVELTY | _NSGA,
+    ("fitness-age", partial(build.pareto, ("objective", "age")), _NSGA,
+     "NSGA-II on objective and age"),
+    ("novelty-age", partial(build.pareto, ("novelty", "age")), _NOVELTY | _NSGA,
      "NSGA-II on novelty and age"),
-    ("fitness-novelty", partial(_pareto, ("objective", "novelty")), _NOVELTY | _NSGA,
+    ("fitness-novelty", partial(build.pareto, ("objective", "novelty")), _NOVELTY | _NSGA,
      "NSGA-II on objective and novelty"),
-    ("dns", _dns, _BREEDING | {"k": 3}, "Dominated novelty search (pyribs)"),
-    ("ns-cma-es", _ns_cma_es, _CMA | {"k": 15, "novelty_threshold": None},
+    ("dns", build.dns, _BREEDING | {"k": 3}, "Dominated novelty search (pyribs)"),
+    ("ns-cma-es", build.ns_cma_es, _CMA | {"k": 15, "novelty_threshold": None},
      "CMA-ES on novelty, with a fixed network (pyribs)"),
-    ("cma-mae", _cma_mae, _CMA | {"grid": 30, "learning_rate": 0.01, "min_objective": 0.0},
+    ("cma-mae", build.cma_mae, _CMA | {"grid": 30, "learning_rate": 0.01, "min_objective": 0.0},
      "CMA-MAE, with a fixed network (pyribs)"),
 ]
 # fmt: on

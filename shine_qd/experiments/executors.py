@@ -8,6 +8,7 @@ import threading
 import time
 import uuid
 from concurrent.futures import BrokenExecutor
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,7 +39,9 @@ def carry_out(job: Job, seconds: float = float("inf")) -> None:
     """Starts or continues a run. One that cannot be continued exactly is started again."""
     plan, path = job.plan, job.path
     with files.locked(path, _LOCK_PATIENCE):
-        folder = RunFolder.write_settings(path, plan.run) if files.is_unused(path) else RunFolder(path)
+        folder = (
+            RunFolder.write_settings(path, plan.run) if files.is_unused(path) else RunFolder(path)
+        )
         try:
             advance(folder, plan, seconds=seconds, keep_archive=job.keep_archive)
         except DivergenceError:
@@ -60,7 +63,7 @@ def _serve(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-class Processes:
+class Processes(AbstractContextManager["Processes"]):
     """Workers write straight to the run folders."""
 
     def __init__(self, workers: int) -> None:
@@ -82,8 +85,8 @@ class Processes:
     def collect(self, job: Job, future: Any) -> None:
         future.result()
 
-    def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+    def __exit__(self, error_type: Any, *_: Any) -> None:
+        self._pool.shutdown(kill_workers=error_type is not None)
 
 
 def _contents(path: Path, names: tuple[str, ...]) -> dict[str, bytes]:
@@ -103,14 +106,16 @@ def _segment(job: Job, contents: dict[str, bytes], seconds: float) -> dict[str, 
         return _contents(Path(scratch), (files.SETTINGS, files.RECORD, *_RESULTS, files.SUMMARY))
 
 
-class Cluster:
+class Cluster(AbstractContextManager["Cluster"]):
     """No file system is shared: a run's files go out with each segment of it, and come back."""
 
     def __init__(self, address: str) -> None:
         try:
             import distributed
         except ImportError:
-            raise ValueError("--cluster needs Dask: install shine-qd with its [dask] extra.") from None
+            raise ValueError(
+                "--cluster needs Dask: install shine-qd with its [dask] extra."
+            ) from None
         self._client = distributed.Client(address, set_as_default=False)
 
     @property
@@ -129,5 +134,5 @@ class Cluster:
             (job.path / files.SUMMARY).unlink(missing_ok=True)
             _unpack(contents, job.path)
 
-    def close(self) -> None:
+    def __exit__(self, *_: Any) -> None:
         self._client.close()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from shine_envs.behaviour import BehaviourDescriptor
 from shine_envs.checks import look_up, whole_number
@@ -19,7 +20,10 @@ _MOST_FRAMES = {".gif": 150, ".mp4": 3000}
 
 
 def champion_steps(
-    folder: RunFolder, target: int | None = None, render_mode: str | None = None, trust: bool = False
+    folder: RunFolder,
+    target: int | None = None,
+    render_mode: str | None = None,
+    trust: bool = False,
 ) -> Iterator[tuple[gym.Env, dict[str, Any]]]:
     """The environment and the info, after the reset and after each step of the episode in which
     the champion was found. `target` picks the best at one assessment, in place of the objective."""
@@ -27,11 +31,17 @@ def champion_steps(
     check_imports(run.env, trust)
     last_target = len(champions["objective"]) - 2
     row = 0 if target is None else 1 + whole_number("target", target, 0, last_target)
-    options = {key: run.settings[key] for key in ("episodes", "hidden") if run.settings.get(key) is not None}
+    options = {
+        key: run.settings[key]
+        for key in ("episodes", "hidden")
+        if run.settings.get(key) is not None
+    }
     evaluator = Evaluator(run.env, env_kwargs=run.env_args, **options)
     policy = evaluator.policy(champions["solution"][row])
     seed = evaluator.episode_seeds(int(champions["seed"][row]))[0]
-    with BehaviourDescriptor(make_env(run.env, **run.env_args | {"render_mode": render_mode})) as env:
+    with BehaviourDescriptor(
+        make_env(run.env, **run.env_args | {"render_mode": render_mode})
+    ) as env:
         observation, info = env.reset(seed=seed)
         yield env, info
         terminated = truncated = False
@@ -48,7 +58,9 @@ def watch(folder: RunFolder, target: int | None = None, trust: bool = False) -> 
     return info
 
 
-def film(folder: RunFolder, file: Path, target: int | None = None, trust: bool = False) -> dict[str, Any]:
+def film(
+    folder: RunFolder, file: Path, target: int | None = None, trust: bool = False
+) -> dict[str, Any]:
     """Writes a GIF or an MP4 of the champion, and returns the last info."""
     import imageio.v2 as imageio
 
@@ -58,10 +70,12 @@ def film(folder: RunFolder, file: Path, target: int | None = None, trust: bool =
     top_rate = 25 if file.suffix.lower() == ".gif" else 60
     stride = math.ceil(max(steps / most, rate / top_rate, 1))
     rate = min(rate, top_rate, max(rate / stride, top_rate * (steps / stride > most / 2)))
-    timing = {"duration": 1000 / rate, "loop": 0} if file.suffix.lower() == ".gif" else {"fps": rate}
+    timing = (
+        {"duration": 1000 / rate, "loop": 0} if file.suffix.lower() == ".gif" else {"fps": rate}
+    )
     file.parent.mkdir(parents=True, exist_ok=True)
-    with imageio.get_writer(file, **timing) as writer:  # type: ignore[arg-type]
+    with imageio.get_writer(file, **timing) as writer:
         for step, (env, _) in enumerate(champion_steps(folder, target, "rgb_array", trust)):
             if step % stride == 0 or step == steps:
-                writer.append_data(env.render())  # type: ignore[attr-defined]
+                writer.append_data(np.asarray(env.render()))
     return info

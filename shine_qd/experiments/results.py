@@ -82,7 +82,9 @@ def write_results(
     (path / files.SUMMARY).unlink(missing_ok=True)
     files.write_arrays(path / files.ARCHIVE, held)
     files.write_arrays(path / files.CHAMPIONS, _storable(best, evaluator))
-    files.write_arrays(path / files.MAPS, maps | {"labels": np.array(evaluator.descriptor.labels, str)})
+    files.write_arrays(
+        path / files.MAPS, maps | {"labels": np.array(evaluator.descriptor.labels, str)}
+    )
     with replacing(path / files.CURVES) as file:
         curves.to_csv(file, index=False)
     files.write_json(path / files.SUMMARY, summary)

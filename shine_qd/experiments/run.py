@@ -82,7 +82,9 @@ def resume(
         plan = stored_plan(folder.settings, algorithm=algorithm, descriptor=descriptor, trust=trust)
         if generations is not None:
             # Asking a run that stopped at its solution for more generations means going past it.
-            stopped = plan.run.stop_when_solved and folder.has_results and folder.summary()["solved_at"]
+            stopped = (
+                plan.run.stop_when_solved and folder.has_results and folder.summary()["solved_at"]
+            )
             stops = plan.run.stop_when_solved and not stopped
             plan = plan.with_(generations=generations, stop_when_solved=stops)
         if plan.run != folder.settings or not folder.is_finished(plan.run.generations):
@@ -117,7 +119,9 @@ def advance(
     with (
         _native_threads().limit(limits=1),
         Recorder(folder.path / RECORD, len(record)) as recorder,
-        tqdm(total=settings.generations, desc=settings.algorithm, unit="gen", disable=not progress) as bar,
+        tqdm(
+            total=settings.generations, desc=settings.algorithm, unit="gen", disable=not progress
+        ) as bar,
     ):
         for index in range(settings.generations):
             solutions, seed = scheduler.ask(), first_seed + index
@@ -140,7 +144,9 @@ def advance(
             scheduler.tell(outcome.objective, outcome.measures, **fields)
             if progress:
                 found = f"{champions.found.sum()}/{len(champions.found)}"
-                bar.set_postfix_str(f"best {champions.scores[0]:.4g}, solved {found}", refresh=False)
+                bar.set_postfix_str(
+                    f"best {champions.scores[0]:.4g}, solved {found}", refresh=False
+                )
                 bar.update()
             if settings.stop_when_solved and champions.found.all():
                 break

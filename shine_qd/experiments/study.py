@@ -1,6 +1,5 @@
 """Studies: a grid of runs that survives a crash and ends in a report."""
 
-import contextlib
 import os
 import queue
 from collections import deque
@@ -66,8 +65,10 @@ def run_study(
     parsed = Study.parse(values, source)
     if seeds is not None:
         parsed.seeds = parsed.seeds[: whole_number("seeds", seeds, 1)]
-    for part in (parsed, *parsed.envs) if generations is not None else ():
-        part.generations = generations  # type: ignore[assignment]
+    if generations is not None:
+        parsed.generations = generations
+        for env in parsed.envs:
+            env.generations = None
     try:
         grid = conditions(parsed, base)
     except ValueError as error:
@@ -85,12 +86,16 @@ def run_study(
         waiting = [run for run in runs if not _is_done(*run, path)]
         folders = [{"env": c.env_label, "algorithm": c.label, "folder": c.folder} for c in grid]
         write_json(path / _MARKER, {"format": FORMAT, "conditions": folders})
-        jobs = (Job(c.plan_for(seed), c.path(path, seed), parsed.keep_archives) for c, seed in waiting)
+        jobs = (
+            Job(c.plan_for(seed), c.path(path, seed), parsed.keep_archives) for c, seed in waiting
+        )
         done, errors = len(runs) - len(waiting), {}
-        with tqdm(total=len(runs), initial=done, unit="run", smoothing=0, disable=not progress) as bar:
+        with tqdm(
+            total=len(runs), initial=done, unit="run", smoothing=0, disable=not progress
+        ) as bar:
             if waiting:
                 executor = Cluster(cluster) if cluster else Processes(min(workers, len(waiting)))
-                with contextlib.closing(executor):
+                with executor:
                     errors = _carry_out_all(jobs, executor, bar)
         table = pd.DataFrame([_row(c, seed, path, errors) for c in grid for seed in all_seeds])
         table["solved_at"] = table["solved_at"].astype("Int64")
@@ -112,11 +117,15 @@ def _is_done(condition: Condition, seed: int, out: Path) -> bool:
     except FolderError:  # Not started; or damaged, which the run will then report.
         return False
     if reached > wanted:
-        raise FolderError(f"{folder.path} has {reached} generations, and the study asks for {wanted}.")
+        raise FolderError(
+            f"{folder.path} has {reached} generations, and the study asks for {wanted}."
+        )
     return True
 
 
-def _carry_out_all(jobs: Iterator[Job], executor: Processes | Cluster, bar: tqdm) -> dict[Path, str]:
+def _carry_out_all(
+    jobs: Iterator[Job], executor: Processes | Cluster, bar: tqdm
+) -> dict[Path, str]:
     """Keeps the workers fed, with few jobs in memory. Returns the cause of each failure."""
     errors: dict[Path, str] = {}
     again: deque[Job] = deque()

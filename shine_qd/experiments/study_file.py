@@ -29,7 +29,9 @@ from shine_qd.validation import Table
 MAX_BYTES = 1_000_000
 MAX_RUNS = 1_000_000
 
-Settings = Annotated[dict[str, Any], BeforeValidator(lambda v: flattened(v) if isinstance(v, dict) else v)]
+Settings = Annotated[
+    dict[str, Any], BeforeValidator(lambda v: flattened(v) if isinstance(v, dict) else v)
+]
 Sweep = Annotated[
     dict[str, Annotated[list[Any], Field(min_length=1)]],
     BeforeValidator(lambda v: flattened(v) if isinstance(v, dict) else v),
@@ -144,7 +146,9 @@ def _folder_name(plan: Plan, seed_arg: str | None) -> str:
 def conditions(study: Study, base: Path) -> list[Condition]:
     """Checks every condition by setting it up once."""
     algorithms = [
-        entry.name if isinstance(entry.name, Algorithm) else look_up("algorithm", entry.name, ALGORITHMS)
+        entry.name
+        if isinstance(entry.name, Algorithm)
+        else look_up("algorithm", entry.name, ALGORITHMS)
         for entry in study.algorithms
     ]
     shared = [*study.settings, *study.sweep, *(key for env in study.envs for key in env.settings)]
@@ -178,7 +182,8 @@ def conditions(study: Study, base: Path) -> list[Condition]:
             seed=0,
             generations=env.generations or study.generations,
             population=env.population or study.population,
-            env_args=_beside(base, env.args | args, "maze") | ({env.seed_arg: 0} if env.seed_arg else {}),
+            env_args=_beside(base, env.args | args, "maze")
+            | ({env.seed_arg: 0} if env.seed_arg else {}),
             settings=_beside(base, settings | entry.settings | swept, "neat_config"),
             stop_when_solved=study.stop_when_solved,
         )

@@ -190,7 +190,9 @@ def fill(block: Block, networks: Networks, members: np.ndarray, slots: np.ndarra
     neurons = 0
     for member in members:
         if member >= 0:
-            neurons = max(neurons, networks.neuron_starts[member + 1] - networks.neuron_starts[member])
+            neurons = max(
+                neurons, networks.neuron_starts[member + 1] - networks.neuron_starts[member]
+            )
     block.neurons[0], rows = neurons, networks.layout.inputs + neurons
     for neuron in range(neurons):
         block.shapes[neuron] = 0

@@ -67,4 +67,6 @@ class GeneBatch(NamedTuple):
     def genes(self, index: int) -> Genes:
         neurons = slice(*self.neuron_starts[index : index + 2])
         links = slice(*self.link_starts[index : index + 2])
-        return Genes(self.keys[neurons], self.traits[neurons], self.links[links], self.weights[links])
+        return Genes(
+            self.keys[neurons], self.traits[neurons], self.links[links], self.weights[links]
+        )

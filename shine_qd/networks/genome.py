@@ -128,7 +128,9 @@ def genes_of(genome: Any) -> Genes:
         if node.activation not in ACTIVATION_NUMBERS:
             raise ValueError(unknown("activation", node.activation, ACTIVATIONS))
         if node.aggregation != "sum":
-            raise ValueError(f"Compiled neurons sum their inputs; they have no {node.aggregation!r}.")
+            raise ValueError(
+                f"Compiled neurons sum their inputs; they have no {node.aggregation!r}."
+            )
         traits.append((ACTIVATION_NUMBERS[node.activation], node.response, node.bias, 1))
     enabled = [gene for gene in genome.connections.values() if gene.enabled]
     links = [link_of(*gene.key) for gene in enabled]

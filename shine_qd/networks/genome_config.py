@@ -81,7 +81,7 @@ class GenomeConfig(Table):
     def layout(self) -> Layout:
         timing = (self.time_step, round(self.settle_time / self.time_step))
         mode = _MODES[self.network]
-        return Layout(self.num_inputs, self.num_outputs, mode, *(timing if mode == CTRNN else ()))  # type: ignore[arg-type]
+        return Layout(self.num_inputs, self.num_outputs, mode, *(timing if mode == CTRNN else ()))
 
     @cached_property
     def activation_weights(self) -> dict[int, float]:

@@ -43,7 +43,12 @@ def _new_traits(config: GenomeConfig, activation: int) -> list[float]:
     if config.layout.mode != CTRNN:
         return [activation, slope, 0, 1]
     log_range = math.log(config.min_time_constant), math.log(config.max_time_constant)
-    return [activation, slope, _noise(min(1, config.max_bias)), math.exp(random.uniform(*log_range))]
+    return [
+        activation,
+        slope,
+        _noise(min(1, config.max_bias)),
+        math.exp(random.uniform(*log_range)),
+    ]
 
 
 def _draw_activation(config: GenomeConfig) -> int:

@@ -11,12 +11,12 @@ from shine_qd.validation import Table
 
 
 class SpeciesConfig(Table):
-    compatibility_threshold: float = Field(5, gt=0)
+    compatibility_threshold: float = Field(default=5, gt=0)
     # The threshold moves by one step a generation while the species are too few or too many.
-    threshold_step: float = Field(0.3, ge=0)
-    min_threshold: float = Field(0.2, gt=0)
-    min_species: int = Field(5, ge=1)
-    max_species: int = Field(25, ge=1)
+    threshold_step: float = Field(default=0.3, ge=0)
+    min_threshold: float = Field(default=0.2, gt=0)
+    min_species: int = Field(default=5, ge=1)
+    max_species: int = Field(default=25, ge=1)
 
 
 class BatchSpeciesSet(DefaultSpeciesSet):

@@ -1,0 +1,28 @@
+"""Copies the small tables and the progress figures of finished studies into docs/results.
+
+python scripts/keep_results.py STUDY_FOLDER ...
+"""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+from PIL import Image
+
+RESULTS = Path(__file__).parents[1] / "docs" / "results"
+SOLVING = ["share_solved", "generations_to_solve", "generations_solved_only", "targets_found"]
+MOST_FIGURES = 4
+
+for study in map(Path, sys.argv[1:]):
+    kept = RESULTS / study.name
+    kept.mkdir(parents=True, exist_ok=True)
+    runs = pd.read_csv(study / "runs.csv")
+    stopped_early = (runs["generations"] < runs["budget"]).any()
+    for name in ("summary.csv", "tests.csv"):
+        table = pd.read_csv(study / name)
+        table = table[table["measure"].isin(SOLVING)] if stopped_early else table
+        if name == "summary.csv" or len(table) <= 400:
+            table.to_csv(kept / name, index=False, float_format="%.4g")
+    figures = sorted(study.glob("figures/*-curves.png"))
+    for figure in figures if len(figures) <= MOST_FIGURES else ():
+        Image.open(figure).convert("RGB").quantize(64).save(kept / figure.name, optimize=True)
