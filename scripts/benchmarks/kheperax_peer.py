@@ -3,7 +3,7 @@
 # dependencies = [
 #   "kheperax==0.2.0", "qdax==0.4.0", "jax==0.4.30", "jaxlib==0.4.30", "flax==0.8.5",
 #   "brax==0.10.5", "mujoco==3.2.3", "mujoco-mjx==3.2.3", "jumanji==1.0.1", "numpy==1.26.4",
-#   "setuptools==80.10.2",
+#   "setuptools==80.10.2", "requests",
 # ]
 # ///
 """Prints the robot-steps a second of Kheperax under QDax's MAP-Elites, with six lasers.

@@ -51,7 +51,9 @@ def row(
 def peer() -> Rows:
     with one_core():
         script = Path(__file__).with_name("kheperax_peer.py")
-        output = subprocess.check_output(["uv", "run", "-q", "--script", script], text=True)
+        output = subprocess.check_output(
+            ["uv", "run", "-q", "--script", script], text=True, stderr=subprocess.DEVNULL
+        )
         theirs = float(output.split()[-1]) / 1e6
         cases = [
             ("`shine`, Hard, 100 generations", plan_of(HARD, "shine"), 100, "25x or more"),
@@ -158,11 +160,13 @@ def archives() -> Rows:
 
         for count in [20_000] * 5 if stored_first else [200] * 500:
             add(count)
-        return seconds(lambda: [add() for _ in range(50)], 1) / 50 * 1e3
+        return seconds(lambda: [add() for _ in range(100)], 1) / 100 * 1e3
 
     ours = after_100_000(ShineArchive(ranges=square, **plain), True)
-    theirs = after_100_000(GridArchive(dims=(128, 128), ranges=square, **plain), True)
-    yield row("Add and sample, `ShineArchive` / `GridArchive`", ours, theirs, "ms", "2x or less")
+    for size in (128, 30):  # The tree's finest cells; the thesis's grid.
+        theirs = after_100_000(GridArchive(dims=(size, size), ranges=square, **plain), True)
+        name = f"Add and sample, `ShineArchive` / `GridArchive`, {size} x {size}"
+        yield row(name, ours, theirs, "ms", "2x or less")
     everyone = {"measure_dim": 2, "k_neighbors": 15, **plain}
     theirs = after_100_000(ProximityArchive(novelty_threshold=0, **everyone), False, True)
     ours = after_100_000(NoveltyArchive(admission="most-novel", admit=200, **everyone), False)

@@ -34,7 +34,7 @@ def representatives_weight(leaves: Leaves) -> np.ndarray:
 
 def corner_distance(objective: np.ndarray, measures: np.ndarray, corners: np.ndarray) -> np.ndarray:
     """Figure 5.3."""
-    return np.sqrt(((measures - corners) ** 2).sum(axis=1))
+    return np.sqrt(np.square(measures - corners).sum(axis=1))
 
 
 def worst_objective(objective: np.ndarray, measures: np.ndarray, corners: np.ndarray) -> np.ndarray:

@@ -120,7 +120,7 @@ class NoveltyArchive(StoredArchive):
             surplus = max(len(self) + len(chosen) - self._max_size, 0) if self._max_size else 0
             self._neighbours.drop_oldest(surplus)
         self._queue.extend(self._store.put(batch, chosen).tolist())
-        self._store.drop([self._queue.popleft() for _ in range(surplus)])
+        self._store.drop(np.array([self._queue.popleft() for _ in range(surplus)], int))
         status = np.zeros(len(batch["index"]), np.int32)
         status[chosen] = 2
         return info | {"status": status, "value": info["novelty"].copy(), "index": batch["index"]}

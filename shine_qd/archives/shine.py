@@ -1,6 +1,6 @@
 """The SHINE archive: Smith (2017), section 5.3."""
 
-import heapq
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -18,11 +18,13 @@ from shine_qd.archives.equations import (
 )
 from shine_qd.archives.frontier import area, focused_weights
 from shine_qd.archives.roulette import Roulette
+from shine_qd.archives.shelves import Shelves
 from shine_qd.archives.store import Batch, grown
 from shine_qd.archives.tree import CORNER, HIGH, LOW, Tree
 
 MAX_ALPHA = 40  # Deeper cells would be narrower than float64 can tell apart.
 _MAX_GROWTH = 60
+_UNLIMITED = 2**62
 
 
 class ShineArchive(StoredArchive):
@@ -82,21 +84,16 @@ class ShineArchive(StoredArchive):
         self._tree, self._roulette = Tree(self._ranges), Roulette()
         self._set_alpha(self._first_alpha)
         self._populations = np.zeros(1, np.int64)
-        self._best_rows = np.zeros(1, np.int64)  # Known only for the leaves not in `_stale`.
-        self._stale: set[int] = set()
-        # Of each leaf that can still divide: its points, end to end.
-        self._points: dict[int, list[float]] = {}
-        # Of each leaf: a heap of (-d(x), arrival, row), with the weakest on top.
-        self._heaps: dict[int, list[tuple[float, int, int]]] = {}
+        self._points = Shelves(self.measure_dim)  # Of each leaf that can still divide.
+        self._heaps = Shelves(3, as_heap=True)  # (-d(x), arrival, row): the weakest is on top.
         self._arrivals = 0
         self._solved: Any = np.False_
 
     def _set_alpha(self, alpha: int) -> None:
         self.alpha = alpha
-        self._capacities = [
-            whole_number("A leaf's capacity", self._capacity(depth, alpha, self.measure_dim), 1)
-            for depth in range(alpha + 1)
-        ]
+        capacities = (self._capacity(depth, alpha, self.measure_dim) for depth in range(alpha + 1))
+        checked = (whole_number("A capacity", min(size, _UNLIMITED), 1) for size in capacities)
+        self._capacities = np.fromiter(checked, np.int64)
 
     @property
     def lower_bounds(self) -> np.ndarray:
@@ -140,112 +137,97 @@ class ShineArchive(StoredArchive):
     def _add(self, batch: Batch) -> Batch:
         """Algorithm 3: the whole batch shapes the tree (line 8), and then competes (line 10)."""
         measures, objective = batch["measures"], batch["objective"]
-        changed = self._cover(measures) if self._grows and len(measures) else set()
-        leaves = self._tree.locate(measures, create=True)
-        crowded = self._count(leaves, measures)
-        if crowded:
-            changed |= self._divide(crowded)
+        changed = [self._cover(measures)] if self._grows and len(measures) else []
+        leaves, crowded = self._count(measures)
+        if len(crowded):
+            changed += self._divide(crowded)
             leaves = self._tree.locate(measures, create=False)
         batch["index"] = leaves.astype(np.int32)
         if "solved" in batch:
             self._solved = self._solved | batch["solved"].any(axis=0)
 
-        keys = self._sorting(objective, measures, self._tree.boxes[leaves, CORNER])
         if self._sorting is worst_objective:
             rows = self._best_of(leaves)
             value = objective - np.where(rows >= 0, self._store.columns["objective"][rows], 0)
-        arrivals = range(self._arrivals, self._arrivals + len(leaves))
+        entries = np.empty((len(leaves), 3))
+        entries[:, 0] = self._strength(leaves, objective, measures)
+        entries[:, 1] = np.arange(self._arrivals, self._arrivals + len(leaves))
+        entries[:, 2] = self._store.put(batch)
         self._arrivals += len(leaves)
-        status = self._compete(leaves, keys, arrivals, self._store.put(batch).tolist())
+        status = self._compete(leaves, entries)
 
-        touched = np.concatenate([leaves, np.array(sorted(changed), int)])
-        weights = self._reweigh(touched)
+        weights = self._reweigh(np.concatenate([leaves, *changed]))
         if self._sorting is not worst_objective:
-            diagonal = np.linalg.norm(self._tree.boxes[0, HIGH] - self._tree.boxes[0, LOW])
-            place = np.tanh(keys * 2.0 ** self._tree.depths[leaves] / diagonal)
-            value = weights[: len(leaves)] * (1.05 - 0.05 * place)
-        return {"status": np.array(status, np.int32), "value": value.astype(objective.dtype)}
+            diagonal = math.dist(*self._tree.boxes[0, : HIGH + 1].tolist())
+            place = np.tanh(np.ldexp(entries[:, 0] / diagonal, self._tree.depths[leaves]))
+            value = weights[: len(leaves)] * (1.05 + 0.05 * place)
+        return {"status": status, "value": value.astype(objective.dtype, copy=False)}
 
-    def _count(self, leaves: np.ndarray, measures: np.ndarray) -> set[int]:
-        """Counts points into their leaves, and returns the leaves that must divide."""
-        self._populations = grown(self._populations, len(self._tree))
+    def _strength(self, leaves: np.ndarray, objective: np.ndarray, measures: np.ndarray) -> Any:
+        """-d(x)."""
+        return -self._sorting(objective, measures, self._tree.boxes.take(leaves, axis=0)[:, CORNER])
+
+    def _reserve(self) -> None:
+        vertices = len(self._tree)
+        self._populations = grown(self._populations, vertices)
+        self._points.reserve(vertices)
+        self._heaps.reserve(vertices)
+
+    def _count(self, measures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Counts points into the tree. Returns their leaves, and the leaves that must divide."""
+        points = np.array(measures, float, order="C")
+        leaves = self._tree.locate(points, create=True)
+        self._reserve()
         np.add.at(self._populations, leaves, 1)
-        divisible = self._tree.depths[leaves] < self.alpha
-        for leaf, point in zip(
-            leaves[divisible].tolist(), measures[divisible].tolist(), strict=True
-        ):
-            self._points.setdefault(leaf, []).extend(point)
-        return set(leaves[divisible & (self._populations[leaves] > self.beta)].tolist())
+        limits = (self._tree.depths[leaves] < self.alpha) * _UNLIMITED
+        return leaves, leaves[self._points.offer(leaves, points, limits) == self.beta]
 
-    def _divide(self, crowded: set[int]) -> set[int]:
+    def _divide(self, crowded: np.ndarray) -> list[np.ndarray]:
         """Section 5.3.3.2. Returns the vertices whose representatives have changed."""
-        displaced, changed = [], set(crowded)
-        while crowded:
-            coordinates = []
-            for leaf in sorted(crowded):
-                self._tree.split(leaf)
-                coordinates += self._points.pop(leaf)
-                displaced += self._heaps.pop(leaf, [])
-            points = np.array(coordinates).reshape(-1, self.measure_dim)
-            crowded = self._count(self._tree.locate(points, create=True), points)
+        changed, displaced = [crowded], self._heaps.remove(crowded)
+        while len(crowded):
+            crowded = np.sort(crowded)
+            self._tree.split(crowded)
+            _, crowded = self._count(self._points.remove(crowded))
+        displaced = displaced[displaced[:, 1].argsort()]
+        rows, columns = displaced[:, 2].astype(int), self._store.columns
         if not self._inherits:
-            self._store.drop([row for _, _, row in displaced])
-        elif displaced:
-            displaced.sort(key=lambda entry: entry[1])
-            _, arrivals, rows = zip(*displaced, strict=True)
-            objective, measures = self._store.take(
-                np.array(rows), ("objective", "measures"), "tuple"
-            )
-            leaves = self._tree.locate(measures, create=False)
-            self._store.columns["index"][list(rows)] = leaves
-            keys = self._sorting(objective, measures, self._tree.boxes[leaves, CORNER])
-            self._compete(leaves, keys, arrivals, rows)
-            changed.update(leaves.tolist())
-        return changed
+            self._store.drop(rows)
+            return changed
+        measures = columns["measures"].take(rows, axis=0)
+        columns["index"][rows] = leaves = self._tree.locate(measures, create=False)
+        displaced[:, 0] = self._strength(leaves, columns["objective"][rows], measures)
+        self._compete(leaves, displaced)
+        return [*changed, leaves]
 
-    def _compete(
-        self, leaves: np.ndarray, keys: np.ndarray, arrivals: Sequence[int], rows: Sequence[int]
-    ) -> list[int]:
-        """Eq. 5.2, for stored rows in turn; the losers are dropped. Returns each one's status."""
-        status, losers, homes = [], [], leaves.tolist()
-        entries = zip((-keys).tolist(), arrivals, rows, strict=True)
-        for leaf, depth, entry in zip(
-            homes, self._tree.depths[leaves].tolist(), entries, strict=True
-        ):
-            heap = self._heaps.setdefault(leaf, [])
-            if len(heap) < self._capacities[depth]:
-                status.append(1 if heap else 2)
-                heapq.heappush(heap, entry)
-            else:
-                # On a tie the older one leaves, as d(x) <= d(w) requires.
-                loser = heapq.heappushpop(heap, entry)
-                status.append(0 if loser is entry else 1)
-                losers.append(loser[2])
-        self._store.drop(losers)
-        self._stale.update(homes)
-        return status
+    def _compete(self, leaves: np.ndarray, entries: np.ndarray) -> np.ndarray:
+        """Eq. 5.2, for stored rows in turn; the losers are dropped. Returns each one's status.
 
-    def _cover(self, measures: np.ndarray) -> set[int]:
+        On a tie the older one leaves, as d(x) <= d(w) requires.
+        """
+        rows, capacities = entries[:, 2].copy(), self._capacities[self._tree.depths[leaves]]
+        sizes = self._heaps.offer(leaves, entries, capacities)
+        was_full = sizes == capacities
+        self._store.drop(entries[:, 2][was_full].astype(int))
+        return (sizes == 0).astype(np.int32) + (~was_full | (entries[:, 2] != rows))
+
+    def _cover(self, measures: np.ndarray) -> np.ndarray:
         """Grows the root until it holds the points. Returns the vertices whose depth changed."""
         alpha = self.alpha
         for point in (measures.min(axis=0), measures.max(axis=0)):
-            while (
-                self.alpha < self._first_alpha + _MAX_GROWTH
-                and ((point < self._tree.boxes[0, LOW]) | (point > self._tree.boxes[0, HIGH])).any()
-            ):
+            while self.alpha < self._first_alpha + _MAX_GROWTH and not self._tree.holds(point):
                 old_root = self._tree.grow(point)
                 self._set_alpha(self.alpha + 1)
-                self._populations = grown(self._populations, len(self._tree))
+                self._reserve()
                 self._populations[old_root] = self._populations[0]
-                if 0 in self._heaps:
-                    self._heaps[old_root] = self._heaps.pop(0)
-                    self._points[old_root] = self._points.pop(0)
+                if self._heaps.sizes[0]:
+                    self._heaps.rename(0, old_root)
+                    self._points.rename(0, old_root)
                     self._store.columns["index"][:] = old_root
-                    self._stale.add(old_root)
-        return set(range(len(self._tree))) if self.alpha > alpha else set()
+        return np.arange(len(self._tree) if self.alpha > alpha else 0)
 
     def _describe(self, leaves: np.ndarray) -> Leaves:
-        sizes = np.array([len(self._heaps.get(leaf, ())) for leaf in leaves.tolist()], int)
+        sizes = self._heaps.sizes[leaves]
         depths, populations = self._tree.depths[leaves], self._populations[leaves]
         return Leaves(depths, populations, sizes, self.alpha, self.beta, self.measure_dim)
 
@@ -268,9 +250,7 @@ class ShineArchive(StoredArchive):
         if self._focus:
             focused = self._rng.random(count) < self._focus
             leaves[focused] = self._focused_leaves(on_wheel[focused])
-        heaps = map(self._heaps.__getitem__, leaves.tolist())
-        picks = zip(heaps, in_leaf.tolist(), strict=True)
-        return np.array([heap[int(share * len(heap))][2] for heap, share in picks], int)
+        return self._heaps.pick(leaves, in_leaf)
 
     def _focused_leaves(self, shares: np.ndarray) -> np.ndarray:
         leaves = np.flatnonzero(self._roulette.weights)
@@ -286,17 +266,8 @@ class ShineArchive(StoredArchive):
 
     def _best_of(self, leaves: np.ndarray) -> np.ndarray:
         """The row of each leaf's best representative, or -1."""
-        self._best_rows = grown(self._best_rows, len(self._tree))
-        objective = self._store.columns["objective"]
-        for leaf in self._stale:
-            heap = self._heaps.get(leaf, [])
-            if heap and self._sorting is worst_objective:
-                self._best_rows[leaf] = max(heap)[2] + 1
-            else:
-                rows = [entry[2] for entry in heap]
-                self._best_rows[leaf] = max(rows, key=objective.__getitem__, default=-1) + 1
-        self._stale.clear()
-        return np.where(leaves >= 0, self._best_rows[leaves] - 1, -1)  # Zeros stand for "none".
+        rows = self._heaps.greatest(np.maximum(leaves, 0), self._store.columns["objective"])
+        return np.where(leaves >= 0, rows, -1)
 
     def _rows_at(self, measures: np.ndarray) -> np.ndarray:
         return self._best_of(self._tree.locate(measures, create=False))

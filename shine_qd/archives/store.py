@@ -28,11 +28,11 @@ class Store:
             for name, (shape, dtype) in fields.items()
         }
         self._live = np.zeros(1, bool)
-        self._free: list[int] = []
-        self._used = 0
+        self._free = np.zeros(1, np.int64)  # A stack of the rows not in use, `_spare` high.
+        self._spare = 1
 
     def __len__(self) -> int:
-        return self._used - len(self._free)
+        return len(self._live) - self._spare
 
     def rows(self) -> np.ndarray:
         return np.flatnonzero(self._live)
@@ -41,25 +41,27 @@ class Store:
         """Stores the chosen members of a batch that has every field, and returns their rows."""
         values = {name: batch[name][chosen] for name in self.columns}
         count = len(values["objective"])
-        kept = max(len(self._free) - count, 0)
-        reused, self._free[kept:] = self._free[kept:], []
-        first, self._used = self._used, self._used + count - len(reused)
-        rows = np.array([*reused, *range(first, self._used)], int)
-        if self._used > len(self._live):
-            self._live = grown(self._live, self._used)
-            self.columns = {name: grown(old, self._used) for name, old in self.columns.items()}
+        if count > self._spare:
+            old, free = len(self._live), self._free[: self._spare]
+            self._live = grown(self._live, old + count)
+            new = len(self._live)
+            self.columns = {name: grown(column, new) for name, column in self.columns.items()}
+            self._free = grown(np.r_[new - 1 : old - 1 : -1, free], new)
+            self._spare += new - old
+        self._spare -= count
+        rows = self._free[self._spare : self._spare + count][::-1].copy()
         self._live[rows] = True
         for name, column in self.columns.items():
             column[rows] = values[name]
         return rows
 
-    def drop(self, rows: list[int]) -> None:
-        indices = np.array(rows, int)
-        self._live[indices] = False
-        self._free += rows
+    def drop(self, rows: np.ndarray) -> None:
+        self._live[rows] = False
+        self._free[self._spare : self._spare + len(rows)] = rows
+        self._spare += len(rows)
         for column in self.columns.values():
-            if column.dtype == object:
-                column[indices] = None
+            if column.dtype.hasobject:
+                column[rows] = None
 
     def take(
         self,
@@ -70,7 +72,7 @@ class Store:
         """Copies of rows, in the forms of pyribs' `ArchiveBase.data`."""
         is_single = isinstance(fields, str)
         names = self.columns if fields is None else [fields] if isinstance(fields, str) else fields
-        taken = [(name, look_up("field", name, self.columns)[rows]) for name in names]
+        taken = [(name, look_up("field", name, self.columns).take(rows, axis=0)) for name in names]
         form = return_type or ("single" if is_single else "dict")
         if form == "single" and is_single:
             return taken[0][1]

@@ -70,22 +70,26 @@ class Tree:
     def leaves(self) -> np.ndarray:
         return np.flatnonzero(self._tries[: len(self)] == 0)
 
-    def locate(self, points: np.ndarray, *, create: bool, below: int = 0) -> np.ndarray:
+    def locate(self, points: np.ndarray, *, create: bool) -> np.ndarray:
         """The leaf of each point. One that does not exist yet is made, or else given as -1."""
         if create:
             vertices = len(self) + len(points)
             self.boxes, self.depths = grown(self.boxes, vertices), grown(self.depths, vertices)
             self._tries = grown(self._tries, vertices)
             self._forks = grown(self._forks, self._sizes[1] + points.size)
-        leaves = np.full(len(points), below)
+        leaves = np.zeros(len(points), np.int64)
         state = self.boxes, self.depths, self._tries, self._forks, self._sizes
         _descend(np.array(points, float, order="C"), leaves, *state, create)
         return leaves
 
-    def split(self, leaf: int) -> None:
-        self._forks = grown(self._forks, self._sizes[1] + 1)
-        self._tries[leaf] = self._sizes[1]
-        self._sizes[1] += 1
+    def split(self, leaves: np.ndarray) -> None:
+        first = self._sizes[1]
+        self._sizes[1] += len(leaves)
+        self._forks = grown(self._forks, self._sizes[1])
+        self._tries[leaves] = np.arange(first, self._sizes[1])
+
+    def holds(self, point: np.ndarray) -> bool:
+        return bool(((self.boxes[0, LOW] <= point) & (point <= self.boxes[0, HIGH])).all())
 
     def grow(self, towards: np.ndarray) -> int:
         """Doubles the root towards a point. Returns the new number of the old root."""
@@ -94,7 +98,7 @@ class Tree:
         self.boxes[0, [LOW, CORNER]] = np.where(downwards, 2 * low - high, low)
         self.boxes[0, HIGH] = np.where(downwards, high, 2 * high - low)
         self.depths[1 : len(self)] += 1
-        self.split(0)
+        self.split(np.array([0]))
         old_root = int(self.locate((low + high)[None] / 2, create=True)[0])
         self._tries[old_root] = trie
         return old_root
