@@ -22,7 +22,7 @@ from shine_qd.experiments.algorithms import ALGORITHMS
 def _per_step(evaluator: Evaluator, count: int, hidden: int = 0) -> float:
     batch = genomes(evaluator, count, hidden)
     evaluator(batch[:1])
-    evaluator.steps, repeats = 0, 3 if count < 100 else 1
+    evaluator.steps, repeats = 0, 3 if count < 100 else 2
     return seconds(partial(evaluator, batch), repeats) * repeats / evaluator.steps * 1e9
 
 

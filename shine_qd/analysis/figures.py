@@ -88,6 +88,7 @@ def _boxes(data: Gathered) -> Figure:
             medianprops={"color": "black"},
             flierprops={"ms": 3},
         )
+        axes.locator_params("x", nbins=4)
         for box, style in zip(drawn["boxes"], styles.values(), strict=True):
             box.set_facecolor((style["color"], 0.6))
         axes.set_title("generations (unsolved: the budget)" if name == "solved_at" else words(name))

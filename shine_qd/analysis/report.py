@@ -26,7 +26,7 @@ _HEADINGS = {
 def _number(value: float) -> str:
     if not np.isfinite(value):
         return "unsolved" if value > 0 else "-"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.{4 if abs(value) >= 0.1 else 2}g}"
 
 
 def _mazes(out: Path, runs: pd.DataFrame) -> dict[str, Any]:

@@ -56,7 +56,7 @@ def parse_config(text: str, changes: Mapping[str, Any], source: str) -> neat.Con
         if "\0" in text:
             raise ValueError("this is not UTF-8 text; save the file as UTF-8.")
         # configparser would take an indented key for the rest of the value above it.
-        parser.read_file((line.strip() for line in text.splitlines()), source)
+        parser.read_file((" ".join(line.split()) for line in text.splitlines()), source)
         genome_type = _pick(parser, ArrayGenome, neat.DefaultGenome)
         species_type = _pick(parser, BatchSpeciesSet, neat.DefaultSpeciesSet)
         for key, value in changes.items():
