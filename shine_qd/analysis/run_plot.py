@@ -47,7 +47,8 @@ def plot_run(folder: RunFolder, file: Path | None = None) -> Path:
         title = "End points" if maze else "Behaviours" + " (first two measures)" * (dimensions > 2)
         if held and dimensions == 2:
             leaves = {name.removeprefix("leaf_"): values for name, values in held.items()}
-            cells = leaf_patches(leaves, [0, 1], fc="none", ec="#22283188", lw=0.35)
+            cells = leaf_patches(leaves, [0, 1], facecolors="none", ec="#222831", lw=0.3)
+            cells.set_alpha(float(np.clip(25 / len(leaves["depth"]) ** 0.5, 0.1, 0.6)))
             space.add_collection(cells, autolim=False)
             title += f", the tree's {len(leaves['depth']):,} cells"
         draw_scenery(space, maps, maze)

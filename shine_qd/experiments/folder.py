@@ -6,7 +6,7 @@ import json
 import os
 import platform
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from tokenize import TokenError
@@ -18,13 +18,14 @@ import pandas as pd
 
 from shine_qd.experiments.plan import RunSettings
 from shine_qd.experiments.record import read_record, replacing
-from shine_qd.networks.genes import GeneBatch, Layout
+from shine_qd.networks.genes import GeneBatch, Genes, Layout, starts_of
 from shine_qd.networks.genome import ArrayGenome
 
 FORMAT = 1
 SETTINGS, RECORD, SUMMARY = "settings.json", "record.npy", "summary.json"
 CURVES, MAPS, ARCHIVE, CHAMPIONS = "generations.csv", "maps.npz", "archive.npz", "champions.npz"
 LOCK = ".lock"
+_PARTS_AT_ONCE = 4096
 _SUMMARY_KEYS = {"env", "algorithm", "seed", "generations", "best_objective", "solved_at"}
 
 
@@ -186,11 +187,20 @@ class RunFolder:
         return arrays
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    with replacing(path) as file:
-        np.savez(file, allow_pickle=False, **arrays)
+def write_arrays(path: Path, arrays: Mapping[str, np.ndarray | Sequence[np.ndarray]]) -> None:
+    """An `.npz` file. A sequence of arrays is stored end to end, with no second copy in memory."""
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as bundle:
+        for name, value in arrays.items():
+            parts = [value] if isinstance(value, np.ndarray) else value
+            shape = (sum(map(len, parts)), *parts[0].shape[1:])
+            header = {"descr": parts[0].dtype.str, "fortran_order": False, "shape": shape}
+            with bundle.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array_header_1_0(member, header)
+                for first in range(0, len(parts), _PARTS_AT_ONCE):
+                    member.write(np.concatenate(parts[first : first + _PARTS_AT_ONCE]).tobytes())
 
 
-def gene_arrays(batch: GeneBatch, layout: Layout) -> dict[str, np.ndarray]:
-    parts = batch._asdict() | {"layout": np.array(layout, float)}
-    return {f"gene_{name}": values for name, values in parts.items()}
+def gene_arrays(genes: list[Genes], layout: Layout) -> dict[str, Any]:
+    parts = [*zip(*genes, strict=True), *starts_of(genes), np.array(layout, float)]
+    names = (f"gene_{name}" for name in (*GeneBatch._fields, "layout"))
+    return dict(zip(names, parts, strict=True))

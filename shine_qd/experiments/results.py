@@ -11,6 +11,7 @@ from shine_qd.evaluation.evaluator import Evaluator
 from shine_qd.experiments import folder as files
 from shine_qd.experiments.folder import RunFolder
 from shine_qd.experiments.record import replacing
+from shine_qd.networks.genome import genes_of
 
 # No generation has these seeds.
 UNSEEN_SEEDS = range(2**26, 2**26 + 10)
@@ -44,7 +45,8 @@ def _storable(data: dict[str, np.ndarray], evaluator: Evaluator) -> dict[str, np
     if not len(data["solution"]):
         return arrays | {"solution": np.empty(0)}
     if "solution" not in arrays:
-        arrays |= files.gene_arrays(*evaluator.genes(data["solution"]))
+        _, layout = evaluator.genes(data["solution"][:1])
+        arrays |= files.gene_arrays([genes_of(genome) for genome in data["solution"]], layout)
     return arrays
 
 

@@ -48,6 +48,12 @@ def sorted_genes(keys: Any, traits: Any, links: Any, weights: Any) -> Genes:
     return Genes(keys[by_key], traits[by_key], links[by_link], weights[by_link])
 
 
+def starts_of(genes: list[Genes]) -> tuple[np.ndarray, np.ndarray]:
+    """Where each one's neurons, and its links, start if they are put end to end."""
+    neurons, links = [len(own.keys) for own in genes], [len(own.links) for own in genes]
+    return np.cumsum([0, *neurons]), np.cumsum([0, *links])
+
+
 class GeneBatch(NamedTuple):
     """The genes of many networks, end to end. Network i has those from start i to start i + 1."""
 
@@ -60,9 +66,7 @@ class GeneBatch(NamedTuple):
 
     @classmethod
     def join(cls, genes: list[Genes]) -> "GeneBatch":
-        keys, traits, links, weights = zip(*genes, strict=True)
-        starts = [np.cumsum([0, *map(len, part)]) for part in (keys, links)]
-        return cls(*map(np.concatenate, (keys, traits, links, weights)), *starts)
+        return cls._make([*map(np.concatenate, zip(*genes, strict=True)), *starts_of(genes)])
 
     def genes(self, index: int) -> Genes:
         neurons = slice(*self.neuron_starts[index : index + 2])
