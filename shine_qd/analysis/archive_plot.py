@@ -11,14 +11,14 @@ if TYPE_CHECKING:
     from shine_qd.archives.shine import ShineArchive
 
 
-def leaf_patches(leaves: Mapping[str, np.ndarray], axes: list[int], **style: Any) -> PolyCollection:
-    """The cells as rectangles, on two of the measures. With one measure they are strips."""
+def leaf_corners(leaves: Mapping[str, np.ndarray], axes: list[int]) -> np.ndarray:
+    """(leaves, 4, 2): the cells as rectangles, on two measures. With one they are strips."""
     low, high = leaves["lower_bounds"], leaves["upper_bounds"]
     if low.shape[1] == 1:
         low, high = np.pad(low, ((0, 0), (0, 1))), np.pad(high, ((0, 0), (0, 1)), constant_values=1)
     (left, bottom), (right, top) = low[:, axes].T, high[:, axes].T
     corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
-    return PolyCollection(corners.transpose(2, 0, 1), **style)  # type: ignore[arg-type]
+    return corners.transpose(2, 0, 1)
 
 
 def shine_archive_plot(
@@ -52,7 +52,9 @@ def shine_archive_plot(
 
         ax = plt.gca()
     leaves, axes = archive.leaves(), [1, 0] if transpose_measures else [0, 1]
-    patches = leaf_patches(leaves, axes, cmap=cmap, lw=lw, ec=ec, rasterized=rasterized)
+    patches = PolyCollection(
+        list(leaf_corners(leaves, axes)), cmap=cmap, lw=lw, ec=ec, rasterized=rasterized
+    )
     patches.set_array(np.ma.masked_invalid(leaves["objective"]))
     patches.set_clim(vmin, vmax)
     ax.add_collection(patches)

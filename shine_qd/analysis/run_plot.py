@@ -1,13 +1,14 @@
 """The picture of one run: every end point, the tree's cells, the best paths, and progress."""
 
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from shine_qd.analysis.archive_plot import leaf_patches
+from shine_qd.analysis.archive_plot import leaf_corners
 from shine_qd.analysis.scenery import STYLE, draw_scenery, maze_of
 from shine_qd.experiments.folder import ARCHIVE, MAPS, RunFolder
 from shine_qd.experiments.replay import champion_steps
@@ -31,7 +32,8 @@ def _end_points(axes: Axes, record: np.ndarray, view: np.ndarray | None) -> None
     generations = np.repeat(np.arange(1.0, len(record) + 1), measures.shape[1])
     np.fmin.at(first, (pixels[:, 1], pixels[:, 0]), generations[inside])
     extent = (low[0], high[0], low[1], high[1])
-    image = axes.imshow(first, "viridis_r", origin="lower", extent=extent, aspect="auto")
+    plain: dict[str, Any] = {"interpolation": "nearest", "interpolation_stage": "data"}
+    image = axes.imshow(first, "viridis_r", origin="lower", extent=extent, aspect="auto", **plain)
     axes.figure.colorbar(image, ax=axes, label="generation", shrink=0.7, pad=0.02)
 
 
@@ -47,9 +49,13 @@ def plot_run(folder: RunFolder, file: Path | None = None) -> Path:
         title = "End points" if maze else "Behaviours" + " (first two measures)" * (dimensions > 2)
         if held and dimensions == 2:
             leaves = {name.removeprefix("leaf_"): values for name, values in held.items()}
-            cells = leaf_patches(leaves, [0, 1], facecolors="none", ec="#222831", lw=0.3)
-            cells.set_alpha(float(np.clip(25 / len(leaves["depth"]) ** 0.5, 0.1, 0.6)))
-            space.add_collection(cells, autolim=False)
+            # Broken lines: tens of thousands of separate patches would take much memory.
+            outlines = leaf_corners(leaves, [0, 1])[:, [0, 1, 2, 3, 0, 0]]
+            outlines[:, -1] = np.nan
+            strength = np.clip(20 / len(outlines) ** 0.5, 0.12, 0.6)
+            style: dict[str, Any] = {"color": "#222831", "lw": 0.3, "alpha": strength}
+            for part in np.array_split(outlines, len(outlines) // 2000 + 1):
+                space.plot(*part.reshape(-1, 2).T, scalex=False, scaley=False, **style)
             title += f", the tree's {len(leaves['depth']):,} cells"
         draw_scenery(space, maps, maze)
         if dimensions == 1:
