@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import gymnasium as gym
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageSequence
 
 from shine_envs import ENVIRONMENTS
 from shine_qd import run
@@ -27,8 +27,15 @@ def save(image, name):
 
 IMAGES.mkdir(exist_ok=True)
 with tempfile.TemporaryDirectory() as scratch:
-    folder = run(out=Path(scratch, "hard"), generations=60)
-    film(folder, IMAGES / "hard.gif")
+    folder = run(out=Path(scratch, "hard"), generations=200)
+    film(folder, Path(scratch, "hard.gif"))
+    with Image.open(Path(scratch, "hard.gif")) as movie:
+        frames = [
+            frame.convert("RGB").resize((480, 480)) for frame in ImageSequence.Iterator(movie)
+        ]
+    palette = frames[-1].quantize(48)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    first.save(IMAGES / "hard.gif", save_all=True, append_images=rest, duration=40, loop=0)
     save(Image.open(plot_run(folder)), "run")
     for name, (env_id, algorithm, generations, args, wanted) in SCENES.items():
         options = {"generations": generations, "population": 100, "env_args": args}

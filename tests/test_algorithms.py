@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 from conftest import DATA, GENOMES, described, episode, snapshot
+from ribs.archives import DNSArchive, ProximityArchive
 from ribs.schedulers import BanditScheduler, Scheduler
 
 from shine_qd import (
@@ -98,6 +99,19 @@ def test_emitters_can_share_an_archive_under_a_bandit():
     emitters = [kind(archive, evaluator.neat_config, seed=n) for n, kind in enumerate(EMITTERS * 2)]
     scheduler = BanditScheduler(archive, emitters, num_active=3, reselect="all")
     assert len({generation(scheduler, evaluator) for _ in range(12)}) == 12
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [(DNSArchive, {"capacity": 9}), (ProximityArchive, {"novelty_threshold": 1})],
+)
+def test_breeding_from_stock_archives_that_wrap_single_genomes(kind, options):
+    evaluator, archive = Evaluator(MAZE), kind(measure_dim=2, k_neighbors=3, **options, **GENOMES)
+    emitter = NeatEmitter(archive, evaluator.neat_config, batch_size=6, crossover=0.5, seed=0)
+    scheduler = Scheduler(archive, [emitter], add_mode="single")
+    assert len({generation(scheduler, evaluator) for _ in range(3)}) == 3
+    held = archive.data()
+    np.testing.assert_array_equal(evaluator(held["solution"]).measures, held["measures"])
 
 
 def test_speciation_moves_its_threshold_or_is_off():

@@ -55,7 +55,7 @@ def test_leaves_that_tie_share_one_rank():
 def test_the_emitter_moves_one_source_by_steps_of_many_sizes():
     config = Evaluator("ShineMaze-Hard-v0").neat_config
     archive = ShineArchive(ranges=[(0, 1)], **GENOMES)
-    emitter = FrontierEmitter(archive, config, plain=0, batch_size=500, seed=0)
+    emitter = FrontierEmitter(archive, config, batch_size=500, seed=0)
     parent = emitter.ask()[0]
     archive.add_single(parent, 0, [0])
     steps = []

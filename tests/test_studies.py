@@ -86,6 +86,7 @@ def test_dask_gives_the_same_results_in_segments_and_through_a_lost_worker(refer
         Path("elsewhere").mkdir()  # The workers' relative paths no longer lead to ours.
         monkeypatch.chdir("elsewhere")
         run_study(reference / "study.toml", "out", cluster=cluster.scheduler_address, report=False)
+        cluster.wait_for_workers(2, timeout=120)  # Closing can time out while one is restarting.
     assert len(segments) > len(set(segments)) == 6
     assert snapshot("out") == snapshot(reference / "out")
 

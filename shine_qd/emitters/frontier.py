@@ -21,7 +21,6 @@ class FrontierEmitter(NeatEmitter):
 
     Args:
         powers: The least and the greatest power, as multiples of the config's `max_weight`.
-        plain: The share of children that mutate as the config says.
         **options: Those of `NeatEmitter`.
     """
 
@@ -31,14 +30,12 @@ class FrontierEmitter(NeatEmitter):
         config: neat.Config,
         *,
         powers: tuple[float, float] = (0.2, 5.0),
-        plain: float = 0.1,
         **options: Any,
     ) -> None:
         super().__init__(archive, config, **options)
         if not isinstance(powers, list | tuple) or len(powers) != 2:
             raise ValueError(f"powers must be [least, greatest], not {powers!r}.")
         self._log_powers = [math.log(number("powers", power, 1e-9, 1e6)) for power in powers]
-        self._plain = number("plain", plain, 0, 1)
 
     def _new_genome(self) -> Any:
         genome = super()._new_genome()
@@ -47,7 +44,7 @@ class FrontierEmitter(NeatEmitter):
 
     def _mutate(self, child: Any) -> None:
         config = self._genome_config
-        if type(child) is not ArrayGenome or random.random() < self._plain:
+        if type(child) is not ArrayGenome:
             child.mutate(config)
         else:
             power = config.max_weight * math.exp(random.uniform(*self._log_powers))

@@ -8,6 +8,7 @@ from ribs.archives import ArchiveBase
 
 from shine_envs.checks import number
 from shine_qd.emitters.breeder import Breeder
+from shine_qd.networks.genome import unwrapped
 
 
 class NeatEmitter(Breeder):
@@ -38,9 +39,9 @@ class NeatEmitter(Breeder):
                 return self._as_batch(self._new_genome() for _ in range(size))
             crossed = self._rng.binomial(size, self._crossover)
             elites = self.archive.sample_elites(size + crossed)
-            parents, objective = elites["solution"], elites["objective"]
+            parents, objective = unwrapped(elites["solution"]), elites["objective"]
             children = [self._child(parent) for parent in parents[crossed:size]]
             for first, second in enumerate(range(size, size + crossed)):
                 pair = [first, second] if objective[first] >= objective[second] else [second, first]
-                children.append(self._child(*parents[pair]))
+                children.append(self._child(*(parents[index] for index in pair)))
             return self._as_batch(children)

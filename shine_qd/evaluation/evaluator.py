@@ -23,7 +23,7 @@ from shine_qd.networks.compiled import Networks, compile_networks
 from shine_qd.networks.config import DEFAULTS, load_neat_config
 from shine_qd.networks.descriptors import NETWORK_DESCRIPTORS
 from shine_qd.networks.genes import GeneBatch, Layout
-from shine_qd.networks.genome import genes_of, layout_of
+from shine_qd.networks.genome import genes_of, layout_of, unwrapped
 from shine_qd.networks.vectors import FixedNetwork
 
 # The most episodes that one thread holds in memory at a time.
@@ -174,14 +174,15 @@ class Evaluator:
 
     def policy(self, solution: Any) -> Policy:
         """A fresh controller: `action = policy(observation)`."""
-        return Policy(self.compile([np.asarray(solution)[()]]), 0, self.env)
+        return Policy(self.compile([solution]), 0, self.env)
 
     def compile(self, solutions: Any) -> Networks:
         return compile_networks(*self.genes(solutions))
 
     def genes(self, solutions: Any) -> tuple[GeneBatch, Layout]:
-        if isinstance(solutions[0], np.ndarray | Sequence | float | int):
+        if np.ndim(solutions[0]) or isinstance(solutions[0], float):
             return self._fixed.genes(np.asarray(solutions, float)), self._fixed.layout
+        solutions = unwrapped(solutions)
         batch = GeneBatch.join([genes_of(genome) for genome in solutions])
         # A stock genome knows its layout only if one of our emitters made it.
         layouts = {getattr(genome, "layout", None) for genome in solutions}

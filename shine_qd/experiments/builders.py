@@ -76,7 +76,7 @@ def _space(setup: Setup) -> dict[str, Any]:
 def _breed_from(archive: Any, setup: Setup) -> Scheduler:
     options: dict[str, Any] = {"batch_size": setup.population, "seed": setup.seed()}
     if archive.solution_dim == ():
-        stepping = partial(FrontierEmitter, **setup.pick("powers", "plain"))
+        stepping = partial(FrontierEmitter, **setup.pick("powers"))
         kind: Any = look_up(
             "emitter", setup.settings["emitter"], {"neat": NeatEmitter, "frontier": stepping}
         )

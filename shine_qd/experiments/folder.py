@@ -107,7 +107,7 @@ class RunFolder:
 
     Attributes:
         settings: What fixes the run's result.
-        versions: Of the packages that started it.
+        versions: Of the packages that started it, or last extended it.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:

@@ -1,6 +1,6 @@
 """A neat-python genome type that is backed by arrays, and the way there from a stock one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, TextIO
 
@@ -108,6 +108,11 @@ class ArrayGenome:
 
     def __repr__(self) -> str:
         return "ArrayGenome(key={}, neurons={}, links={})".format(self.key, *self.size())
+
+
+def unwrapped(genomes: Iterable[Any]) -> list[Any]:
+    """`add_single` of some pyribs archives leaves each genome inside an array of no dimensions."""
+    return [genome.item() if type(genome) is np.ndarray else genome for genome in genomes]
 
 
 def layout_of(genome_config: Any) -> Layout:
