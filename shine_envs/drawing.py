@@ -105,12 +105,20 @@ class Painter(ABC):
         return np.frombuffer(pixels, np.uint8).reshape(surface.height, surface.width, 3)
 
 
+def has_screen() -> bool:
+    """Without one, SDL silently draws nowhere."""
+    pygame.display.init()
+    return "SDL_VIDEODRIVER" in os.environ or pygame.display.get_driver() not in (
+        "offscreen",
+        "dummy",
+    )
+
+
 class Window:
     """Once the user has closed it, `is_open` is false and it shows nothing more."""
 
     def __init__(self, title: str) -> None:
-        pygame.display.init()
-        pygame.display.set_caption(title)
+        self._title = title
         self._clock = pygame.time.Clock()
         self.is_open = True
 
@@ -121,6 +129,7 @@ class Window:
         if screen is None or screen.size != canvas.surface.size:
             pygame.display.init()
             screen = pygame.display.set_mode(canvas.surface.size)
+            pygame.display.set_caption(self._title)
         screen.blit(canvas.surface, (0, 0))
         pygame.display.flip()
         self._clock.tick(rate)

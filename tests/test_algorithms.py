@@ -21,6 +21,7 @@ from shine_qd import (
 )
 from shine_qd.experiments.algorithms import ALGORITHMS
 from shine_qd.experiments.record import digest
+from shine_qd.networks.config import DEFAULTS
 
 MAZE = "ShineMaze-ClassicHard-v0"
 STOCK = {"neat_config": DATA / "stock.ini"}
@@ -126,6 +127,15 @@ def test_speciation_moves_its_threshold_or_is_off():
         counts.append(len(scheduler.emitters[0].species.species))
     assert counts[0] >= 5
     assert counts[1] == 1
+
+
+@pytest.mark.parametrize("threshold", [0.01, 12])
+def test_far_apart_genomes_still_breed(threshold):
+    config = load_neat_config(DEFAULTS / "biped.ini", compatibility_threshold=threshold)
+    scheduler = make_scheduler(NeatPopulationEmitter, config)
+    first = set(scheduler.ask())
+    scheduler.tell(np.zeros(24), np.random.default_rng(0).random((24, 2)))
+    assert len(set(scheduler.ask()) - first) >= (12 if threshold < 1 else 18)
 
 
 def test_nsga2_keeps_good_parents_and_adds_a_newcomer():

@@ -205,5 +205,13 @@ def test_mistakes_get_one_clear_message(line, cause, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_replay_says_when_there_is_no_screen(monkeypatch):
+    small()
+    monkeypatch.delenv("SDL_VIDEODRIVER")
+    monkeypatch.setattr("pygame.display.init", lambda: None)
+    monkeypatch.setattr("pygame.display.get_driver", lambda: "offscreen")
+    assert "Add --video" in shine("replay out").output
+
+
 def test_list():
     assert all(word in shine("list").output for word in ("ShineBiped-v0", "cma-mae", "alpha=7"))

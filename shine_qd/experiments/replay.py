@@ -52,6 +52,10 @@ def champion_steps(
 
 def watch(folder: RunFolder, target: int | None = None, trust: bool = False) -> dict[str, Any]:
     """Shows the champion in a window, and returns the last info."""
+    from shine_envs.drawing import has_screen
+
+    if not has_screen():
+        raise ValueError("There is no screen to open a window on. Add --video FILE.mp4.")
     for env, info in champion_steps(folder, target, "human", trust):  # noqa: B007
         if getattr(env.unwrapped, "window_was_closed", False):
             break

@@ -44,7 +44,8 @@ class BatchSpeciesSet(DefaultSpeciesSet):
         genomes = [population[key] for key in sorted(population)]
         distances = Distances(genomes, config.genome_config)
         breeding = config.reproduction_config
-        room = len(genomes) // max(breeding.min_species_size, breeding.elitism, 1)
+        # Each species needs room for a child: a population of nothing but elites never evolves.
+        room = len(genomes) // max(breeding.min_species_size, breeding.elitism + 1)
         limit = self.limit or max(room, 1)
 
         leaders: dict[int, int] = {}  # The index of each species' new representative.
@@ -76,11 +77,11 @@ class BatchSpeciesSet(DefaultSpeciesSet):
         for genome, key in zip(genomes, homes.tolist(), strict=True):
             self.species[key].members[genome.key] = genome
             self.genome_to_species[genome.key] = key
-        self._move_threshold(limit)
+        self._move_threshold(limit, is_full=bool((least >= self.threshold).any()))
 
-    def _move_threshold(self, limit: int) -> None:
+    def _move_threshold(self, limit: int, is_full: bool) -> None:
         config = self.species_set_config
-        if len(self.species) > config.max_species:
+        if len(self.species) > config.max_species or is_full:
             self.threshold += config.threshold_step
         elif len(self.species) < min(config.min_species, limit):
             floor = min(config.min_threshold, self.threshold)
