@@ -11,44 +11,20 @@ def shares(archive):
     return np.bincount(archive.sample_elites(20_000)["solution"].astype(int), minlength=4) / 20_000
 
 
-def quarters(**options):
-    """One leaf in each quarter, with 1, 1, 2 and 4 visits, and representatives 0 to 3."""
-    fields = {"assessments": (2, float), "solved": (2, bool)}
-    settings = frontier_options(alpha=1, beta=1, capacity=1, power=1, **options)
-    archive = ShineArchive(
-        solution_dim=(), ranges=[(-1, 1)] * 2, extra_fields=fields, seed=0, **settings
-    )
-
-    def add(names, solved=False):
-        names = np.array(names)
-        measures, scores = np.c_[names // 2, names % 2] - 0.5, np.c_[names, -names]
-        archive.add(
-            names, names, measures, assessments=scores, solved=[[solved, False]] * len(names)
-        )
-
-    add([0, 1, 2, 2, 3, 3, 3])
-    return archive, add
-
-
-def test_a_leaf_is_drawn_by_its_area_over_its_visits():
-    archive, add = quarters(focus=0)
-    add([3])
-    np.testing.assert_allclose(shares(archive), np.array([4, 4, 2, 1]) / 11, atol=0.01)
-
-
-@pytest.mark.parametrize("solved", [False, True])
-def test_the_focus_leans_towards_each_open_goal(solved):
-    archive, add = quarters(focus=0.5)
-    add([3], solved)
-    plain = np.array([4, 4, 2, 1])
-    first, second = plain / [4, 3, 2, 1], plain / [1, 2, 3, 4]
-    goals = [second] if solved else [first, second]
-    focused = np.mean([goal / goal.sum() for goal in goals], axis=0)
-    np.testing.assert_allclose(shares(archive), (plain / 11 + focused) / 2, atol=0.01)
+@pytest.mark.parametrize("focus", [0, 0.5, 1])
+def test_leaves_are_drawn_by_area_over_visits_and_focused_by_rank(focus):
+    settings = frontier_options(alpha=1, beta=1, capacity=1, power=1, focus=focus)
+    archive = ShineArchive(solution_dim=(), ranges=[(-1, 1)] * 2, seed=0, **settings)
+    names = np.array([0, 1, 2, 2, 3, 3, 3, 3])  # A leaf in each quarter; the last is the best.
+    archive.add(names, names, np.c_[names // 2, names % 2] - 0.5)
+    plain = 1 / np.array([1, 1, 2, 4])
+    focused = plain / [4, 3, 2, 1]
+    expected = (1 - focus) * plain / plain.sum() + focus * focused / focused.sum()
+    np.testing.assert_allclose(shares(archive), expected, atol=0.01)
 
 
 def test_leaves_that_tie_share_one_rank():
-    weights = focused_weights(np.ones(3), np.full(3, 0.25), np.c_[[5, 9, 5]], power=1)
+    weights = focused_weights(np.ones(3), np.full(3, 0.25), np.array([5, 9, 5]), power=1)
     assert list(weights) == pytest.approx([0.2, 0.6, 0.2])
 
 

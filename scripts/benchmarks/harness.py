@@ -103,7 +103,7 @@ def loop(plan: Plan, generations: int, shortcuts: bool = True, keep: bool = Fals
         evaluator, batches, evaluating = plan.evaluator(), [], 0.0
         evaluator.shortcuts = shortcuts
         scheduler = plan.scheduler(evaluator)
-        fields = {"assessments", "solved"}.intersection(scheduler.archive.field_list)
+        fields = {"assessments"}.intersection(scheduler.archive.field_list)
         start = time.perf_counter()
         for generation in range(count):
             solutions = scheduler.ask()

@@ -24,25 +24,21 @@ def sparseness_weight(leaves: Leaves, power: float = POWER) -> np.ndarray:
 
 
 def focused_weights(
-    weights: np.ndarray, areas: np.ndarray, scores: np.ndarray, power: float
+    weights: np.ndarray, areas: np.ndarray, objectives: np.ndarray, power: float
 ) -> np.ndarray:
-    """Divides each leaf's weight by (the area of the leaves that score at least as well) ** power.
+    """Divides each leaf's weight by (the area of the leaves that are at least as good) ** power.
 
     Near a goal, that area shrinks with the square of the distance, so each scale of distance gets
-    a like share of the draws until it is crowded. Each column of (leaves, goals) `scores` gets an
-    equal share of the whole.
+    a like share of the draws until it is crowded.
     """
-    total = np.zeros(len(weights))
-    for column in scores.T:
-        order = np.argsort(-column)
-        ranked = column[order]
-        last_of_tie = np.flatnonzero(np.r_[ranked[1:] != ranked[:-1], True])
-        # Areas are powers of two, so these sums are exact, in whatever order ties were sorted.
-        covered = np.repeat(areas[order].cumsum()[last_of_tie], np.diff(last_of_tie, prepend=-1))
-        own = np.empty(len(weights))
-        own[order] = weights[order] / covered**power
-        total += own / own.sum()
-    return total
+    order = np.argsort(-objectives)
+    ranked = objectives[order]
+    last_of_tie = np.flatnonzero(np.r_[ranked[1:] != ranked[:-1], True])
+    # Areas are powers of two, so these sums are exact, in whatever order ties were sorted.
+    covered = np.repeat(areas[order].cumsum()[last_of_tie], np.diff(last_of_tie, prepend=-1))
+    focused = np.empty(len(weights))
+    focused[order] = weights[order] / covered**power
+    return focused / focused.sum()
 
 
 def _same_capacity(size: int, depth: int, alpha: int, measure_dim: int) -> int:

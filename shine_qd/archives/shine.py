@@ -47,8 +47,7 @@ class ShineArchive(StoredArchive):
         weight: A function of `Leaves` in place of Eq. 5.3: each representative's share.
         inherit: Whether the representatives of a leaf that divides pass to its children, or go.
         focus: The share of `sample_elites` that leans towards good leaves, by `focused_weights`
-            with `focus_power`. Given an extra field `assessments`, it leans towards each of them
-            in place of the objective, leaving out those that a field `solved` has flagged.
+            with `focus_power`.
         grow: Whether the root doubles to take in a point outside it. Depths and alpha then rise
             by one, so the finest cells keep their size.
         **options: `solution_dim`, `seed`, `extra_fields`, `qd_score_offset` and the dtypes.
@@ -87,7 +86,6 @@ class ShineArchive(StoredArchive):
         self._points = Shelves(self.measure_dim)  # Of each leaf that can still divide.
         self._heaps = Shelves(3, as_heap=True)  # (-d(x), arrival, row): the weakest is on top.
         self._arrivals = 0
-        self._solved: Any = np.False_
 
     def _set_alpha(self, alpha: int) -> None:
         self.alpha = alpha
@@ -143,8 +141,6 @@ class ShineArchive(StoredArchive):
             changed += self._divide(crowded)
             leaves = self._tree.locate(measures, create=False)
         batch["index"] = leaves.astype(np.int32)
-        if "solved" in batch:
-            self._solved = self._solved | batch["solved"].any(axis=0)
 
         if self._sorting is worst_objective:
             rows = self._best_of(leaves)
@@ -254,13 +250,9 @@ class ShineArchive(StoredArchive):
 
     def _focused_leaves(self, shares: np.ndarray) -> np.ndarray:
         leaves = np.flatnonzero(self._roulette.weights)
-        columns = self._store.columns
-        scores = columns.get("assessments", columns["objective"])[self._best_of(leaves)]
-        scores = scores.reshape(len(leaves), -1)
-        if "assessments" in columns and 0 < self._solved.sum() < self._solved.size:
-            scores = scores[:, ~self._solved]
+        best = self._store.columns["objective"][self._best_of(leaves)]
         areas = area(self._tree.depths[leaves], self.measure_dim)
-        weights = focused_weights(self._roulette.weights[leaves], areas, scores, self._focus_power)
+        weights = focused_weights(self._roulette.weights[leaves], areas, best, self._focus_power)
         totals = weights.cumsum()
         return leaves[totals.searchsorted(shares * totals[-1])]
 

@@ -17,8 +17,7 @@ from shine_qd.experiments.builders import Setup
 class Algorithm:
     """`build` makes a scheduler that asks for `population` solutions in each generation.
 
-    `settings` has the default of each setting. An archive is told the fields `assessments` and
-    `solved` if it has them.
+    `settings` has the default of each setting. An archive with a field `assessments` gets them.
     """
 
     name: str
@@ -59,8 +58,8 @@ _ROWS: list[tuple[str, Any, Mapping[str, Any], str]] = [
     ("shine-objective", build.shine, _SHINE | {"sorting": "objective"},
      "SHINE with objective sorting"),
     ("shine-frontier", build.frontier,
-     _FRONTIER | _BREEDING | {"emitter": "frontier", "directed": True, "grow": None},
-     "Ours: sparse cells first, leaning towards open goals"),
+     _FRONTIER | _BREEDING | {"emitter": "frontier", "grow": None},
+     "Ours: sparse cells first, leaning towards good ones"),
     ("map-elites", build.map_elites, _BREEDING | {"grid": 30}, "MAP-Elites"),
     ("objective", partial(build.generational, "obj"), _SPECIES, "NEAT on the objective"),
     ("obj-max", partial(build.generational, "obj"), _SPECIES,

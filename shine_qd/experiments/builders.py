@@ -110,12 +110,9 @@ def frontier(setup: Setup) -> Scheduler:
     settings, evaluator = setup.settings, setup.evaluator
     options = frontier_options(**setup.pick("alpha", "beta", "capacity", "power", "focus"))
     grows = setup.ranges is None if settings["grow"] is None else _flag(setup, "grow")
-    shape = (len(evaluator.targets),)
-    fields = {"assessments": (shape, float), "solved": (shape, bool)}
     archive = ShineArchive(
         ranges=setup.ranges or [(-1, 1)] * evaluator.measure_dim,
         grow=grows,
-        extra_fields=fields if _flag(setup, "directed") and shape > (1,) else None,
         **options,
         **_space(setup),
     )

@@ -111,7 +111,7 @@ def advance(
         raise FolderError(f"{folder.path} has {len(record)} generations already; ask for no fewer.")
     evaluator = plan.evaluator(threads)
     scheduler, champions = plan.scheduler(evaluator), Champions(len(evaluator.targets))
-    extras = [name for name in ("assessments", "solved") if name in scheduler.archive.field_list]
+    takes_assessments = "assessments" in scheduler.archive.field_list
     first_seed = int(np.random.SeedSequence([settings.seed, 1]).generate_state(1)[0]) % 2**24
     began, deadline = time.monotonic(), np.inf
 
@@ -140,7 +140,7 @@ def advance(
                 outcome = evaluator(compile_networks(genes, layout), seed)
                 recorder.append(outcome, digest(genes))
             champions.update(solutions, outcome, index + 1, seed)
-            fields = {name: getattr(outcome, name) for name in extras}
+            fields = {"assessments": outcome.assessments} if takes_assessments else {}
             scheduler.tell(outcome.objective, outcome.measures, **fields)
             if progress:
                 found = f"{champions.found.sum()}/{len(champions.found)}"
