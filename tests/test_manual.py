@@ -29,11 +29,11 @@ class LoopbackSlurm(LocalCluster):
     """Stands in for `dask_jobqueue.SLURMCluster`."""
 
     def __init__(self, **_):
-        options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+        options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
         super().__init__(n_workers=1, threads_per_worker=1, **options)
 
-    def scale(self, jobs):
-        assert jobs > 0
+    def scale(self, n=1, jobs=None):
+        return super().scale(n)
 
 
 def run_command(line):

@@ -1,6 +1,6 @@
 """A list of rows of numbers for each vertex of a tree, all in one array.
 
-A full shelf moves to the end of the array with twice the room. The gaps that moves leave are smaller
+A full shelf moves to the end of the array with twice the room. The gaps left behind are smaller
 than the shelves that left them, so memory stays in proportion to the tree.
 """
 
