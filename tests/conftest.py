@@ -1,3 +1,4 @@
+import hashlib
 import os
 import random
 from pathlib import Path
@@ -60,4 +61,6 @@ def described(env_id, descriptor=None, **kwargs):
 
 def snapshot(folder):
     files = (file for file in Path(folder).rglob("*") if file.is_file() and file.name != ".lock")
-    return {file.relative_to(folder): file.read_bytes() for file in files}
+    return {
+        file.relative_to(folder): hashlib.sha256(file.read_bytes()).hexdigest() for file in files
+    }

@@ -2,6 +2,8 @@
 
 import pickle
 import random
+import sys
+import threading
 
 import numpy as np
 import pytest
@@ -81,6 +83,29 @@ def test_interleaving_and_pickling_change_nothing_and_leave_random_alone(kind, s
         copied = pickle.loads(pickle.dumps(ours))
         ours = copied if step % 2 else ours
     assert random.getstate() == state
+
+
+@pytest.mark.parametrize("settings", [{}, STOCK], ids=["ours", "stock"])
+def test_another_thread_may_use_the_global_random(settings):
+    evaluator, stop = Evaluator(MAZE, **settings), threading.Event()
+
+    def history():
+        scheduler = make_scheduler(NeatPopulationEmitter, evaluator.neat_config)
+        return [generation(scheduler, evaluator) for _ in range(30)]
+
+    def draw():
+        while not stop.is_set():
+            random.random()
+
+    expected, thread, interval = history(), threading.Thread(target=draw), sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    thread.start()
+    try:
+        assert history() == expected
+    finally:
+        stop.set()
+        thread.join()
+        sys.setswitchinterval(interval)
 
 
 @pytest.mark.filterwarnings("error")

@@ -169,7 +169,7 @@ def test_neat_pythons_export_takes_our_genome():
 
 
 def test_species_are_those_of_neat_python():
-    config = load_neat_config(DEFAULTS / "maze.ini")
+    config = load_neat_config(DEFAULTS / "maze.ini", elitism=0)  # So that no cap applies.
     settings = SpeciesConfig(compatibility_threshold=7, threshold_step=0)
     ours, theirs = (
         kind(settings, ReporterSet()) for kind in (BatchSpeciesSet, neat.DefaultSpeciesSet)

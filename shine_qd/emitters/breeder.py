@@ -3,8 +3,7 @@
 import contextlib
 import copy
 import random
-import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import neat
@@ -13,10 +12,9 @@ from ribs.archives import ArchiveBase
 from ribs.emitters import EmitterBase
 
 from shine_envs.checks import whole_number
+from shine_qd.emitters.randomness import drawing_from
 from shine_qd.networks.genes import link_of
 from shine_qd.networks.genome import ArrayGenome, layout_of
-
-_GLOBAL_RANDOM = threading.RLock()
 
 
 class _Markings:
@@ -50,7 +48,7 @@ class Breeder(EmitterBase):
         size = config.pop_size if batch_size is None else batch_size
         self.batch_size = whole_number("batch_size", size, 1)
         self._rng = np.random.default_rng(seed)
-        self._random_state = random.Random(int(self._rng.integers(2**63))).getstate()
+        self._random = random.Random(int(self._rng.integers(2**63)))
         self._keys = iter(range(1, 2**62))
 
         # `copy.copy` of a stock genome's config would use up one of the original's node keys.
@@ -66,17 +64,9 @@ class Breeder(EmitterBase):
         own.innovation_tracker = _Markings()
         self.config.genome_config = self._genome_config = own
 
-    @contextlib.contextmanager
-    def _own_randomness(self) -> Iterator[None]:
-        """neat-python draws from the global `random`, which is the user's at all other times."""
-        with _GLOBAL_RANDOM:
-            users_state = random.getstate()
-            random.setstate(self._random_state)
-            try:
-                yield
-            finally:
-                self._random_state = random.getstate()
-                random.setstate(users_state)
+    def _own_randomness(self) -> contextlib.AbstractContextManager[None]:
+        kinds = self.config.genome_type, self.config.reproduction_type
+        return drawing_from(self._random, *(kind.__module__ for kind in kinds))
 
     def _new_genome(self) -> Any:
         genome = self.config.genome_type(next(self._keys))
