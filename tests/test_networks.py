@@ -215,12 +215,29 @@ def test_bad_solutions():
         (np.zeros((2, 5)), r"shape \(batch, 115\)"),
         (np.full((2, 115), np.nan), "NaN"),
         ([None], "must be a genome"),
+        (list(enumerate(grown_genomes(evaluator.neat_config, 2, 0))), "a genome, or 115 floats"),
+        (grown_genomes(evaluator.neat_config, 1, 0)[0], "a list or an array"),
         (grown_genomes(Evaluator(CLASSIC).neat_config, 2, 0), "needs 10 and 3"),
     ]:
         with pytest.raises(ValueError, match=cause):
             evaluator(solutions)
     with pytest.raises(ValueError, match="Did you mean 'ShineMaze-Hard-v0'"):
         Evaluator("ShineMaze-Hrad-v0")
+
+
+@pytest.mark.parametrize(
+    ("trait", "usual", "name"), [("aggregation", "sum", "max"), ("activation", "tanh", "my_own")]
+)
+def test_a_neuron_that_cannot_be_compiled_is_refused_before_it_is_bred(trait, usual, name):
+    def evaluator(rate):
+        values = {"default": usual, "options": f"{usual} {name}", "mutate_rate": rate}
+        changes = {f"{trait}_{key}": value for key, value in values.items()}
+        config = load_neat_config(DATA / "stock.ini", **changes)
+        return Evaluator(CLASSIC, neat_config=config)
+
+    assert evaluator(rate=0).neat_config.genome_type is neat.DefaultGenome
+    with pytest.raises(ValueError, match=name):
+        evaluator(rate=0.01)
 
 
 def test_an_edit_to_a_callee_in_another_file_is_never_stale():

@@ -259,6 +259,14 @@ def test_bad_settings(options, cause):
         ShineArchive(**{"solution_dim": 1, "ranges": SQUARE} | options)
 
 
+@pytest.mark.parametrize("weight", [-1, 0, np.nan, np.inf])
+def test_a_users_bad_weights_are_never_drawn_from(weight):
+    archive = any_archive(ShineArchive, weight=lambda leaves: np.full(len(leaves.depth), weight))
+    archive.add(np.ones((3, 4)), None, np.eye(3, 2))
+    with pytest.raises(ValueError, match="weights must be"):
+        archive.sample_elites(1)
+
+
 def evolve(scheduler, generations, **fields):
     for _ in range(generations):
         solutions = scheduler.ask()

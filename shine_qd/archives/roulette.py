@@ -35,6 +35,10 @@ class Roulette:
     def weights(self) -> np.ndarray:
         return self._sums[len(self._sums) // 2 :]
 
+    @property
+    def total(self) -> float:
+        return float(self._sums[1])
+
     def set(self, slots: np.ndarray, weights: np.ndarray) -> None:
         needed = int(slots.max(initial=0)) + 1
         if needed > len(self.weights):

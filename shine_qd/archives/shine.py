@@ -232,10 +232,13 @@ class ShineArchive(StoredArchive):
         described = self._describe(vertices)
         with np.errstate(divide="ignore", invalid="ignore"):  # Some have no representatives.
             weights = np.where(described.representatives > 0, self._weight(described), 0.0)
-        self._roulette.set(vertices, weights * described.representatives)
+        shares = np.where(weights >= 0, weights * described.representatives, np.nan)
+        self._roulette.set(vertices, shares)
         return weights
 
     def _draw_rows(self, count: int, replace: bool) -> np.ndarray:
+        if not 0 < self._roulette.total < np.inf:
+            raise ValueError("The weights must be finite, none below 0, and some above it.")
         if not replace:
             rows = self._store.rows()
             leaves = self._store.columns["index"][rows]

@@ -1,5 +1,6 @@
 """`Evaluator`: from a batch of solutions to what `Scheduler.tell` takes."""
 
+import numbers
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +24,7 @@ from shine_qd.networks.compiled import Networks, compile_networks
 from shine_qd.networks.config import DEFAULTS, load_neat_config
 from shine_qd.networks.descriptors import NETWORK_DESCRIPTORS
 from shine_qd.networks.genes import GeneBatch, Layout
-from shine_qd.networks.genome import genes_of, layout_of, unwrapped
+from shine_qd.networks.genome import check_compilable, genes_of, layout_of, unwrapped
 from shine_qd.networks.vectors import FixedNetwork
 
 # The most episodes that one thread holds in memory at a time.
@@ -123,6 +124,7 @@ class Evaluator:
             is_loaded = isinstance(neat_config, neat.Config)
             self.neat_config = neat_config if is_loaded else load_neat_config(neat_config)
             self._check_layout(layout_of(self.neat_config.genome_config))
+            check_compilable(self.neat_config.genome_config)
 
     @cached_property
     def neat_config(self) -> neat.Config:
@@ -145,7 +147,9 @@ class Evaluator:
 
     def __call__(self, solutions: Any, seed: int = 0) -> Outcome:
         """Evaluates a batch. All play the same episodes: those of `episode_seeds(seed)`."""
-        if not isinstance(solutions, Networks) and not len(solutions):
+        if not isinstance(solutions, Sequence | np.ndarray):
+            raise ValueError(f"Give a list or an array of solutions, not a {type(solutions)}.")
+        if not len(solutions):
             per_target = np.empty((0, len(self.targets)))
             return Outcome(np.empty(0), np.empty((0, self.measure_dim)), per_target, per_target > 0)
         networks = solutions if isinstance(solutions, Networks) else self.compile(solutions)
@@ -180,8 +184,8 @@ class Evaluator:
         return compile_networks(*self.genes(solutions))
 
     def genes(self, solutions: Any) -> tuple[GeneBatch, Layout]:
-        if np.ndim(solutions[0]) or isinstance(solutions[0], float):
-            return self._fixed.genes(np.asarray(solutions, float)), self._fixed.layout
+        if np.ndim(solutions[0]) or isinstance(solutions[0], numbers.Real):
+            return self._fixed.genes(solutions), self._fixed.layout
         solutions = unwrapped(solutions)
         batch = GeneBatch.join([genes_of(genome) for genome in solutions])
         # A stock genome knows its layout only if one of our emitters made it.

@@ -52,7 +52,7 @@ def _storable(data: dict[str, np.ndarray], evaluator: Evaluator) -> dict[str, np
 
 def write_results(
     folder: RunFolder, evaluator: Evaluator, archive: Any, champions: Champions, ranges: Any
-) -> dict[str, Any]:
+) -> None:
     """The summary is written last, so a folder that has one has the rest."""
     run, path, record = folder.settings, folder.path, folder.record()
     curves, maps = progress(record, ranges)
@@ -90,4 +90,3 @@ def write_results(
     with replacing(path / files.CURVES) as file:
         curves.to_csv(file, index=False)
     files.write_json(path / files.SUMMARY, summary)
-    return summary

@@ -100,11 +100,11 @@ def advance(
     progress: bool = False,
     seconds: float = np.inf,
     keep_archive: bool = True,
-) -> dict[str, Any] | None:
-    """Carries a locked folder's run to its end, and returns its summary.
+) -> None:
+    """Carries a locked folder's run to its end, or on for about `seconds` of new work.
 
     The recorded generations go through ask and tell again, with no simulating, which restores any
-    scheduler. Returns None if it stopped early, after about `seconds` of new work.
+    scheduler.
     """
     settings, record = plan.run, folder.record()
     if len(record) > settings.generations:
@@ -136,7 +136,7 @@ def advance(
                     if settings != folder.settings:
                         folder = RunFolder.write_settings(folder.path, settings)
                 elif time.monotonic() > deadline:
-                    return None
+                    return
                 outcome = evaluator(compile_networks(genes, layout), seed)
                 recorder.append(outcome, digest(genes))
             champions.update(solutions, outcome, index + 1, seed)
@@ -153,7 +153,7 @@ def advance(
     if settings != folder.settings:
         folder = RunFolder.write_settings(folder.path, settings)
     archive = scheduler.result_archive if keep_archive else None
-    return write_results(folder, evaluator, archive, champions, plan.ranges(evaluator))
+    write_results(folder, evaluator, archive, champions, plan.ranges(evaluator))
 
 
 def _divergence(folder: RunFolder, generation: int) -> str:

@@ -1,10 +1,12 @@
 """A neat-python genome type that is backed by arrays, and the way there from a stock one."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
+from neat.genome import DefaultGenomeConfig
 
 from shine_envs.checks import unknown
 from shine_envs.compiled.jit import kernel
@@ -122,6 +124,30 @@ def layout_of(genome_config: Any) -> Layout:
     return Layout(genome_config.num_inputs, genome_config.num_outputs, mode)
 
 
+def _check_neuron(activation: str, aggregation: str) -> None:
+    if activation not in ACTIVATION_NUMBERS:
+        raise ValueError(unknown("activation", activation, ACTIVATIONS))
+    if aggregation != "sum":
+        raise ValueError(f"Compiled neurons sum their inputs; they have no {aggregation!r}.")
+
+
+def check_compilable(genome_config: Any) -> None:
+    """Refuses a stock config that can breed a neuron which would stop the run when it appears."""
+
+    def possible(trait: str) -> list[str]:
+        default, options, rate = (
+            getattr(genome_config, f"{trait}_{key}")
+            for key in ("default", "options", "mutate_rate")
+        )
+        if default.lower() in ("none", "random"):
+            return options
+        return [default, *options] if rate else [default]
+
+    if isinstance(genome_config, DefaultGenomeConfig):
+        for neuron in itertools.product(possible("activation"), possible("aggregation")):
+            _check_neuron(*neuron)
+
+
 def genes_of(genome: Any) -> Genes:
     """The genes of our genome, or of anything with neat-python's `nodes` and `connections`."""
     if type(genome) is ArrayGenome:
@@ -130,12 +156,7 @@ def genes_of(genome: Any) -> Genes:
         raise ValueError(f"A solution must be a genome or a vector of floats, not {genome!r}.")
     traits = []
     for node in genome.nodes.values():
-        if node.activation not in ACTIVATION_NUMBERS:
-            raise ValueError(unknown("activation", node.activation, ACTIVATIONS))
-        if node.aggregation != "sum":
-            raise ValueError(
-                f"Compiled neurons sum their inputs; they have no {node.aggregation!r}."
-            )
+        _check_neuron(node.activation, node.aggregation)
         traits.append((ACTIVATION_NUMBERS[node.activation], node.response, node.bias, 1))
     enabled = [gene for gene in genome.connections.values() if gene.enabled]
     links = [link_of(*gene.key) for gene in enabled]

@@ -1,6 +1,6 @@
 """NEAT's operators as the thesis ran them (MultiNEAT, appendix B). Each returns new genes.
 
-Like neat-python's own, they draw from the global `random`; emitters lend it a stream of theirs.
+Like neat-python's own, they draw from `random`, which an emitter points at a stream of its own.
 """
 
 import bisect

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from shine_envs.checks import whole_number
 from shine_qd.networks.activations import ACTIVATION_NUMBERS
@@ -36,7 +37,11 @@ class FixedNetwork:
         names = [activation] * outputs + ["plain_tanh"] * sum(sizes)
         self._traits = np.array([(ACTIVATION_NUMBERS[name], 1, 0, 1) for name in names], np.float32)
 
-    def genes(self, vectors: np.ndarray) -> GeneBatch:
+    def genes(self, solutions: ArrayLike) -> GeneBatch:
+        try:
+            vectors = np.asarray(solutions, float)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"A solution must be a genome, or {self.size} floats.") from error
         count = len(vectors)
         if vectors.shape != (count, self.size):
             raise ValueError(
