@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import GENOMES
+from hypothesis import given
+from hypothesis import strategies as st
 
 from shine_qd import Evaluator, FrontierEmitter, ShineArchive, frontier_options, run
-from shine_qd.archives.frontier import focused_weights
 from shine_qd.networks.genes import ends_of
 
 
@@ -13,7 +15,7 @@ def shares(archive):
 
 @pytest.mark.parametrize("focus", [0, 0.5, 1])
 def test_leaves_are_drawn_by_area_over_visits_and_focused_by_rank(focus):
-    settings = frontier_options(alpha=1, beta=1, capacity=1, power=1, focus=focus)
+    settings = frontier_options(alpha=1, beta=1, capacity=1, power=1, focus=focus, focus_power=1)
     archive = ShineArchive(solution_dim=(), ranges=[(-1, 1)] * 2, seed=0, **settings)
     names = np.array([0, 1, 2, 2, 3, 3, 3, 3])  # A leaf in each quarter; the last is the best.
     archive.add(names, names, np.c_[names // 2, names % 2] - 0.5)
@@ -23,9 +25,23 @@ def test_leaves_are_drawn_by_area_over_visits_and_focused_by_rank(focus):
     np.testing.assert_allclose(shares(archive), expected, atol=0.01)
 
 
-def test_leaves_that_tie_share_one_rank():
-    weights = focused_weights(np.ones(3), np.full(3, 0.25), np.array([5, 9, 5]), power=1)
-    assert list(weights) == pytest.approx([0.2, 0.6, 0.2])
+@given(st.integers(0, 10**6), st.integers(1, 3), st.booleans(), st.booleans())
+def test_the_focus_follows_a_changing_tree_with_ties(seed, dimensions, grow, inherit):
+    rng, settings = np.random.default_rng(seed), frontier_options(alpha=3, focus=1, focus_power=1.5)
+    ranges = [(0, 1)] * dimensions
+    archive = ShineArchive(
+        solution_dim=(), ranges=ranges, grow=grow, inherit=inherit, seed=seed, **settings
+    )
+    for size in rng.integers(1, 15, 6):
+        points = rng.normal(0.5, 0.4, (size, dimensions))
+        archive.add(np.zeros(size), rng.integers(4, size=size), points)
+        drawn = archive.sample_elites(20_000)["index"]
+        leaves = pd.DataFrame({k: v for k, v in archive.leaves().items() if v.ndim == 1}).dropna()
+        areas = 0.5 ** (leaves["depth"] * min(dimensions, 2))
+        covered = np.array([areas[leaves["objective"] >= own].sum() for own in leaves["objective"]])
+        weights = (areas / leaves["population"]) ** 2 / covered**1.5
+        found = [(drawn == leaf).mean() for leaf in leaves["index"]]
+        np.testing.assert_allclose(found, weights / weights.sum(), atol=0.02)
 
 
 def test_the_emitter_moves_one_source_by_steps_of_many_sizes():

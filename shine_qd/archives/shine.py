@@ -16,7 +16,8 @@ from shine_qd.archives.equations import (
     thesis_weight,
     worst_objective,
 )
-from shine_qd.archives.frontier import area, focused_weights
+from shine_qd.archives.focus import Focus
+from shine_qd.archives.frontier import area
 from shine_qd.archives.roulette import Roulette
 from shine_qd.archives.shelves import Shelves
 from shine_qd.archives.store import Batch, grown
@@ -46,8 +47,8 @@ class ShineArchive(StoredArchive):
         capacity: A function of (depth, alpha, measure_dim) in place of Eq. 5.1.
         weight: A function of `Leaves` in place of Eq. 5.3: each representative's share.
         inherit: Whether the representatives of a leaf that divides pass to its children, or go.
-        focus: The share of `sample_elites` that leans towards good leaves, by `focused_weights`
-            with `focus_power`.
+        focus: The share of `sample_elites` that leans towards good leaves, by a `Focus` with
+            `focus_power`.
         grow: Whether the root doubles to take in a point outside it. Depths and alpha then rise
             by one, so the finest cells keep their size.
         **options: `solution_dim`, `seed`, `extra_fields`, `qd_score_offset` and the dtypes.
@@ -74,13 +75,14 @@ class ShineArchive(StoredArchive):
         self._sorting = sorting if callable(sorting) else look_up("sorting", sorting, SORTINGS)
         self._capacity, self._weight, self._grows = capacity, weight, grow
         self._inherits = inherit
-        self._focus = number("focus", focus, 0, 1)
+        self._focus_share = number("focus", focus, 0, 1)
         self._focus_power = number("focus_power", focus_power, 0, 5)
         super().__init__(measure_dim=len(self._ranges), **options)
 
     def clear(self) -> None:
         super().clear()
         self._tree, self._roulette = Tree(self._ranges), Roulette()
+        self._focus = Focus(self._focus_power)
         self._set_alpha(self._first_alpha)
         self._populations = np.zeros(1, np.int64)
         self._points = Shelves(self.measure_dim)  # Of each leaf that can still divide.
@@ -228,12 +230,16 @@ class ShineArchive(StoredArchive):
         return Leaves(depths, populations, sizes, self.alpha, self.beta, self.measure_dim)
 
     def _reweigh(self, vertices: np.ndarray) -> np.ndarray:
-        """Updates the roulette, and returns the weight of one representative of each vertex."""
+        """Updates the roulettes, and returns the weight of one representative of each vertex."""
         described = self._describe(vertices)
         with np.errstate(divide="ignore", invalid="ignore"):  # Some have no representatives.
             weights = np.where(described.representatives > 0, self._weight(described), 0.0)
         shares = np.where(weights >= 0, weights * described.representatives, np.nan)
         self._roulette.set(vertices, shares)
+        if self._focus_share:
+            bests = self._store.columns["objective"][self._best_of(vertices)]
+            areas = area(described.depth, self.measure_dim) * (shares > 0)
+            self._focus.set(vertices, bests, areas)
         return weights
 
     def _draw_rows(self, count: int, replace: bool) -> np.ndarray:
@@ -246,18 +252,10 @@ class ShineArchive(StoredArchive):
             return self._rng.choice(rows, count, replace=False, p=weights / weights.sum())
         on_wheel, in_leaf = self._rng.random((2, count))
         leaves = self._roulette.spin(on_wheel)
-        if self._focus:
-            focused = self._rng.random(count) < self._focus
-            leaves[focused] = self._focused_leaves(on_wheel[focused])
+        if self._focus_share:
+            focused = self._rng.random(count) < self._focus_share
+            leaves[focused] = self._focus.spin(on_wheel[focused], self._roulette.weights)
         return self._heaps.pick(leaves, in_leaf)
-
-    def _focused_leaves(self, shares: np.ndarray) -> np.ndarray:
-        leaves = np.flatnonzero(self._roulette.weights)
-        best = self._store.columns["objective"][self._best_of(leaves)]
-        areas = area(self._tree.depths[leaves], self.measure_dim)
-        weights = focused_weights(self._roulette.weights[leaves], areas, best, self._focus_power)
-        totals = weights.cumsum()
-        return leaves[totals.searchsorted(shares * totals[-1])]
 
     def _best_of(self, leaves: np.ndarray) -> np.ndarray:
         """The row of each leaf's best representative, or -1."""

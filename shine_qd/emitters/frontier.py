@@ -1,4 +1,4 @@
-"""The emitter of `shine-frontier` (docs/algorithms.md)."""
+"""The emitter of `shine-frontier` (docs/frontier.md)."""
 
 import math
 import random
@@ -17,7 +17,8 @@ class FrontierEmitter(NeatEmitter):
     """A `NeatEmitter` that needs no mutation size: each child draws its own.
 
     A weight mutation moves the links out of one input or neuron, with a power drawn log-uniformly.
-    The first generation is mutated too. A stock `DefaultGenome` mutates as its config says.
+    The first generation is mutated too, one to three times. A stock `DefaultGenome` mutates as its
+    config says.
 
     Args:
         powers: The least and the greatest power, as multiples of the config's `max_weight`.
@@ -29,7 +30,7 @@ class FrontierEmitter(NeatEmitter):
         archive: ArchiveBase,
         config: neat.Config,
         *,
-        powers: tuple[float, float] = (0.2, 5.0),
+        powers: tuple[float, float] = (0.3, 6.0),
         **options: Any,
     ) -> None:
         super().__init__(archive, config, **options)
@@ -39,13 +40,14 @@ class FrontierEmitter(NeatEmitter):
 
     def _new_genome(self) -> Any:
         genome = super()._new_genome()
-        self._mutate(genome)
+        for _ in range(random.randint(1, 3)):
+            self._mutate(genome)
         return genome
 
     def _mutate(self, child: Any) -> None:
         config = self._genome_config
         if type(child) is not ArrayGenome:
-            child.mutate(config)
+            super()._mutate(child)
         else:
             power = config.max_weight * math.exp(random.uniform(*self._log_powers))
             child.genes = operators.mutate(child.genes, config, (power, 0.0))

@@ -108,7 +108,7 @@ def shine(setup: Setup) -> Scheduler:
 def frontier(setup: Setup) -> Scheduler:
     _euclidean(setup)
     settings, evaluator = setup.settings, setup.evaluator
-    options = frontier_options(**setup.pick("alpha", "beta", "capacity", "power", "focus"))
+    options = frontier_options(**setup.pick(*frontier_options.__kwdefaults__ or ()))
     grows = setup.ranges is None if settings["grow"] is None else _flag(setup, "grow")
     archive = ShineArchive(
         ranges=setup.ranges or [(-1, 1)] * evaluator.measure_dim,
