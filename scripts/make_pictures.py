@@ -33,7 +33,8 @@ with tempfile.TemporaryDirectory() as scratch:
         frames = [
             frame.convert("RGB").resize((480, 480)) for frame in ImageSequence.Iterator(movie)
         ]
-    palette = frames[-1].quantize(48)
+    # Median cut would leave out the exit's green, which covers few pixels.
+    palette = frames[len(frames) // 2].quantize(48, Image.Quantize.FASTOCTREE)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(IMAGES / "hard.gif", save_all=True, append_images=rest, duration=40, loop=0)
     save(Image.open(plot_run(folder)), "run")
