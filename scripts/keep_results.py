@@ -3,6 +3,7 @@
 python scripts/keep_results.py STUDY_FOLDER ...
 """
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -15,8 +16,9 @@ MOST_FIGURES = 4
 
 for study in map(Path, sys.argv[1:]):
     kept = RESULTS / study.name
-    kept.mkdir(parents=True, exist_ok=True)
     runs = pd.read_csv(study / "runs.csv")
+    shutil.rmtree(kept, ignore_errors=True)
+    kept.mkdir(parents=True)
     stopped_early = (runs["generations"] < runs["budget"]).any()
     for name in ("summary.csv", "tests.csv"):
         table = pd.read_csv(study / name)
