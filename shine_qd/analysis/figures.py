@@ -18,6 +18,7 @@ from shine_qd.analysis.statistics import censored
 from shine_qd.analysis.tables import CURVE_MEASURES, Gathered, final_measures
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222831")
+_DASHES = ("-", "--", ":", "-.")
 _MOST_MAPS = 16
 
 
@@ -27,19 +28,25 @@ def words(name: str) -> str:
 
 def _styles(runs: pd.DataFrame) -> dict[str, dict[str, Any]]:
     return {
-        label: {"color": _COLOURS[index % 7], "ls": ("-", "--", ":", "-.")[index // 7 % 4]}
+        label: {"color": _COLOURS[index % 7], "ls": _DASHES[index // 7 % 4]}
         for index, label in enumerate(runs["label"].unique())
     }
 
 
-def _panels(count: int, columns: int, height: float, **options: Any) -> tuple[Figure, list[Any]]:
-    """The margins are fixed: working them out would take most of a report's time."""
+def _panels(
+    count: int, columns: int, height: float, foot: float = 0, **options: Any
+) -> tuple[Figure, list[Any]]:
+    """A grid of panels above `foot` free inches.
+
+    The margins are fixed: working them out would take most of a report's time.
+    """
     rows = math.ceil(count / columns)
-    figure = Figure(figsize=(11, height * rows))
+    inches = height * rows + foot
+    figure = Figure(figsize=(11, inches))
     grid = figure.subplots(rows, columns, squeeze=False, **options).ravel()
     for unused in grid[count:]:
         unused.remove()
-    figure.subplots_adjust(0.07, 0.5 / height / rows, 0.97, 1 - 0.3 / height / rows, 0.3, 0.35)
+    figure.subplots_adjust(0.07, (0.5 + foot) / inches, 0.97, 1 - 0.3 / inches, 0.3, 0.35)
     return figure, list(grid[:count])
 
 
@@ -50,8 +57,11 @@ def _curves(data: Gathered) -> Figure:
     )
     names = ["share_solved"] * bool(runs["solved_at"].notna().any())
     names += [name for name in CURVE_MEASURES if name in known]
-    figure, panels = _panels(len(names) + 1, 3, 3)
-    for name, axes in zip(names, panels, strict=False):
+    named = list(styles)[: len(_COLOURS) * len(_DASHES)]
+    keys = [textwrap.wrap(label, 66) for label in named]
+    foot = 0.4 + math.ceil(len(keys) / 2) * (0.07 + 0.15 * max(map(len, keys)))
+    figure, panels = _panels(len(names), 3, 3, foot)
+    for name, axes in zip(names, panels, strict=True):
         for label, style in styles.items():
             if name == "share_solved":
                 own, longest = runs[runs["label"] == label], int(runs["generations"].max())
@@ -65,10 +75,13 @@ def _curves(data: Gathered) -> Figure:
                 band = own["generation"], own["low"], own["high"]
                 axes.fill_between(*band, color=style["color"], alpha=0.15, lw=0)
         axes.set(title=words(name), xlabel="generation")
-    lines = [Line2D([], [], **style) for style in styles.values()]
-    labels = [textwrap.fill(label, 45) for label in styles]
-    panels[-1].legend(lines[:16], labels[:16], loc="center")
-    panels[-1].axis("off")
+    figure.legend(
+        [Line2D([], [], **styles[label]) for label in named],
+        ["\n".join(lines) for lines in keys],
+        loc="lower center",
+        ncols=2,
+        title=f"The first {len(named)} of {len(styles)}" if len(named) < len(styles) else None,
+    )
     return figure
 
 
