@@ -15,7 +15,7 @@ SOLVING = ["share_solved", "generations_to_solve", "generations_solved_only", "t
 MOST_FIGURES = 4
 
 for study in map(Path, sys.argv[1:]):
-    kept = RESULTS / study.name
+    kept = RESULTS / study.resolve().name
     runs = pd.read_csv(study / "runs.csv")
     shutil.rmtree(kept, ignore_errors=True)
     kept.mkdir(parents=True)
