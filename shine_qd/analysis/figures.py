@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Iterator, Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from shine_qd.analysis.tables import CURVE_MEASURES, Gathered, final_measures
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222831")
 _DASHES = ("-", "--", ":", "-.")
+_STYLES = [{"color": colour, "ls": dash} for dash in _DASHES for colour in _COLOURS]
 _MOST_MAPS = 16
 
 
@@ -27,10 +29,7 @@ def words(name: str) -> str:
 
 
 def _styles(runs: pd.DataFrame) -> dict[str, dict[str, Any]]:
-    return {
-        label: {"color": _COLOURS[index % 7], "ls": _DASHES[index // 7 % 4]}
-        for index, label in enumerate(runs["label"].unique())
-    }
+    return dict(zip(runs["label"].unique(), cycle(_STYLES)))
 
 
 def _panels(
@@ -57,7 +56,7 @@ def _curves(data: Gathered) -> Figure:
     )
     names = ["share_solved"] * bool(runs["solved_at"].notna().any())
     names += [name for name in CURVE_MEASURES if name in known]
-    named = list(styles)[: len(_COLOURS) * len(_DASHES)]
+    named = list(styles)[: len(_STYLES)]
     keys = [textwrap.wrap(label, 66) for label in named]
     foot = 0.4 + math.ceil(len(keys) / 2) * (0.07 + 0.15 * max(map(len, keys)))
     figure, panels = _panels(len(names), 3, 3, foot)
