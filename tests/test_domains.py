@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from shine_envs.asteroids import rules as r
 from shine_qd import Evaluator, strategy_distances
+from shine_qd.networks.eigenvector import leading_eigenvector
 from shine_qd.networks.modularity import modularity
 
 
@@ -139,6 +140,16 @@ def test_modularity_equals_networkx_for_the_same_partition(seed, size):
     partition = [set(np.flatnonzero(modules == module)) for module in set(modules)]
     assert score == pytest.approx(nx.community.modularity(graph, partition), abs=1e-9)
     assert score >= 0
+
+
+@given(st.integers(0, 10**6), st.integers(1, 45), st.sampled_from([0.0, 0.03, 0.2, 1.0]))
+def test_the_leading_eigenvector_is_lapacks(seed, size, density):
+    """Sparse matrices of small whole numbers fall into blocks, and have tied eigenvalues."""
+    rng = np.random.default_rng(seed)
+    half = rng.integers(-2, 3, (size, size)) * (rng.random((size, size)) < density)
+    matrix = (half + half.T).astype(float)
+    ours, theirs = leading_eigenvector(matrix), np.linalg.eigh(matrix)[1][:, -1]
+    assert ours * np.sign(ours @ theirs) == pytest.approx(theirs, abs=1e-9)
 
 
 @pytest.mark.parametrize("cliques", [2, 3, 4])

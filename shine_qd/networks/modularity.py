@@ -3,6 +3,7 @@
 import numpy as np
 
 from shine_envs.compiled.jit import kernel
+from shine_qd.networks.eigenvector import leading_eigenvector
 
 _LEAST_GAIN = 1e-5
 _ZERO = 1e-9  # Below this, an eigenvector's entry is rounding error, whose sign varies by CPU.
@@ -22,7 +23,7 @@ def _divide(excess: np.ndarray, edges: float, modules: np.ndarray) -> None:
                 part[row, column] = excess[members[row], members[column]]
                 total += part[row, column]
             part[row, row] -= total
-        leading = np.linalg.eigh(part)[1][:, size - 1]
+        leading = leading_eigenvector(part)
         side = 0.0
         leaves = np.zeros(size, np.bool_)
         for row in range(size):
