@@ -7,6 +7,7 @@ import contextlib
 import functools
 import types
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -24,13 +25,22 @@ class _Kernel(CPUDispatcher):
     _is_named = False
 
     def compile(self, sig: Any) -> Any:
+        self._name_cache()
+        return super().compile(sig)
+
+    def is_cached(self) -> bool:
+        """Whether any process has compiled this version of it."""
+        self._name_cache()
+        folder = self.stats.cache_path
+        return bool(folder) and any(Path(folder).glob(f"*.{self.py_func.__qualname__}-*.nbi"))
+
+    def _name_cache(self) -> None:
         with global_compiler_lock:
             if not self._is_named:
                 self._is_named = True
                 self.py_func.__qualname__ = f"{self.py_func.__name__}_{fingerprint(self.py_func)}"
                 with contextlib.suppress(RuntimeError):  # Nowhere to write: compile each time.
                     self.enable_caching()
-            return super().compile(sig)
 
 
 def _loadable(function: Any) -> Any:

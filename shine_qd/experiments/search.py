@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from shine_qd.experiments import files
+from shine_qd.experiments.compiling import shared_compiling
 from shine_qd.experiments.evaluating import checked_evaluation
 from shine_qd.experiments.files import FolderError
 from shine_qd.experiments.folder import RunFolder
@@ -55,7 +56,7 @@ def carry_on(
     keep_archive = keep_archive or folder.has_archive
 
     with one_blas_thread():
-        with ProgressBar(search, len(record), progress) as bar:
+        with ProgressBar(search, len(record), progress) as bar, shared_compiling(path, search):
             _restore(folder, record, search, bar)
             (path / files.SUMMARY).unlink(missing_ok=True)
             if folder.format == 1 or (run, search.facts) != (folder.settings, folder.facts):
