@@ -1,4 +1,4 @@
-"""`ShineMaze-*-v0`."""
+"""The `ShineMaze` ids."""
 
 import inspect
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,8 @@
 """The named mazes. Each has a function that builds it, and a usual robot.
 
 The hard and medium walls are Joel Lehman's (mazerobot-python, MIT licence). Diverge, Subset and
-Scaled are reconstructions from the prose of thesis sections 4.4.1 and 4.5.1. The three Kheperax
+Scaled are reconstructions from the prose of thesis sections 4.4.1 and 4.5.1. Their second
+versions were drawn so that novelty search takes about as long as it did there. The three Kheperax
 maps are those of Kheperax 0.2 (Adaptive and Intelligent Robotics Lab, MIT licence).
 """
 
@@ -19,7 +20,7 @@ from shine_envs.checks import look_up, number
 from shine_envs.maze.backtracker import random_maze
 from shine_envs.maze.files import read_maze
 from shine_envs.maze.geometry import Maze
-from shine_envs.maze.robots import CLASSIC, KHEPERAX, THESIS, Robot
+from shine_envs.maze.robots import CALIBRATED, CLASSIC, KHEPERAX, THESIS, Robot
 
 # fmt: off
 _HARD = Maze(
@@ -51,6 +52,7 @@ _KHEPERAX_MAPS = {
 }
 # fmt: on
 _CENTRE = (500, 500)
+_DIVIDERS = [(140, -58, 500, -207), (140, 58, 500, 207)]  # Of two of Diverge's rooms.
 _LEAST_RADIUS = 4e-6  # As a share of the largest coordinate, of which float32 resolves 1e-7.
 
 
@@ -74,13 +76,23 @@ def _around_centre(rows: Sequence[tuple[float, ...]], copies: int) -> list[Seque
     return (np.vstack(turned) + complex(*_CENTRE)).view(float).round(1).tolist()
 
 
+def _rooms(inner: list[Sequence[float]], exits: list[tuple[float, ...]], bounded: bool) -> Maze:
+    """Eight rooms around a hall. `exits` are those of the first two, relative to the centre."""
+    walls = inner + (_border() if bounded else [])
+    return Maze(walls, _CENTRE, _around_centre(exits, 4), heading=-90, bounds=[(0, 1000)] * 2)
+
+
 def _diverge(bounded: bool) -> Maze:
-    """Eight rooms around a hall. In each, a baffle hides the exit from the centre."""
-    dividers = [(140, -58, 500, -207), (140, 58, 500, 207)]
+    """In each room, a baffle hides the exit from the centre."""
     baffles = [(320, -132.6, 320, 50), (132.6, 320, 262, 191)]
-    walls = _around_centre([*dividers, *baffles], 4) + (_border() if bounded else [])
-    exits = _around_centre([(430, 0), (400, 400)], 4)
-    return Maze(walls, _CENTRE, exits, heading=-90, bounds=[(0, 1000)] * 2)
+    return _rooms(_around_centre([*_DIVIDERS, *baffles], 4), [(430, 0), (400, 400)], bounded)
+
+
+def _diverge_v1(bounded: bool) -> Maze:
+    """Each room has a narrow door, and then a baffle on the door's side."""
+    door_and_baffle = [(230, -55.27, 230, 95.27), (350, -144.97, 350, -25.03)]
+    walls = _around_centre(_DIVIDERS, 4) + _around_centre(door_and_baffle, 8)
+    return _rooms(walls, [(430, -80), (400, 290)], bounded)
 
 
 def _subset(bounded: bool) -> Maze:
@@ -95,13 +107,27 @@ def _subset(bounded: bool) -> Maze:
     return Maze(walls, (600, 600), exits, heading=45)
 
 
-def _scaled(bounded: bool, width: float = 1000) -> Maze:
+class _Cup(NamedTuple):
+    """Distances from the centre of the maze, and half of the cup's width."""
+
+    bottom: float
+    exit: float
+    rim: float
+    side: float
+
+
+_NARROW_CUP = _Cup(bottom=230, exit=270, rim=370, side=60)
+_WIDE_CUP = _Cup(bottom=340, exit=385, rim=410, side=165)
+
+
+def _scaled(cup: _Cup, bounded: bool, width: float = 1000) -> Maze:
     """Six cups in a ring, open towards the border, with an exit at the bottom of each."""
     half = number("width", width, 1000, 100_000) / 2
-    cup = [(230, -60, 230, 60), (230, -60, 370, -60), (230, 60, 370, 60)]
-    walls = _around_centre(cup, 6) + (_border(500 - half, 500 + half) if bounded else [])
+    bottom, _, rim, side = cup
+    sides = [(bottom, -side, bottom, side), (bottom, -side, rim, -side), (bottom, side, rim, side)]
+    walls = _around_centre(sides, 6) + (_border(500 - half, 500 + half) if bounded else [])
     bounds = [(500 - half, 500 + half)] * 2
-    return Maze(walls, _CENTRE, _around_centre([(270, 0)], 6), heading=-90, bounds=bounds)
+    return Maze(walls, _CENTRE, _around_centre([(cup.exit, 0)], 6), heading=-90, bounds=bounds)
 
 
 def _random(maze_seed: int = 0, size: int = 4, path_length: int | None = None) -> Maze:
@@ -139,8 +165,14 @@ LAYOUTS = {
     "diverge-u": Layout(partial(_diverge, False), THESIS),
     "subset": Layout(partial(_subset, True), THESIS),
     "subset-u": Layout(partial(_subset, False), THESIS),
-    "scaled": Layout(partial(_scaled, True), THESIS),
-    "scaled-u": Layout(partial(_scaled, False), THESIS),
+    "scaled": Layout(partial(_scaled, _NARROW_CUP, True), THESIS),
+    "scaled-u": Layout(partial(_scaled, _NARROW_CUP, False), THESIS),
+    "diverge-v1": Layout(partial(_diverge_v1, True), CALIBRATED),
+    "diverge-u-v1": Layout(partial(_diverge_v1, False), CALIBRATED),
+    "subset-v1": Layout(partial(_subset, True), CALIBRATED),
+    "subset-u-v1": Layout(partial(_subset, False), CALIBRATED),
+    "scaled-v1": Layout(partial(_scaled, _WIDE_CUP, True), CALIBRATED),
+    "scaled-u-v1": Layout(partial(_scaled, _WIDE_CUP, False), CALIBRATED),
     "random": Layout(_random, CLASSIC),
     **{f"kheperax-{name}": Layout(partial(_kheperax, name), KHEPERAX) for name in _KHEPERAX_MAPS},
     "custom": Layout(_custom, CLASSIC),

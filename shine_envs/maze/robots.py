@@ -61,6 +61,8 @@ class Robot(NamedTuple):
 
 
 THESIS = Robot(10, 20, 4000, None, 3, 0.1 / math.tau, THRUST, "maze")
+# With these values, the baselines come nearest to the thesis's figures in its multiple-exit mazes.
+CALIBRATED = THESIS._replace(turn_rate=20 / 360, exit_rule="end")
 CLASSIC = Robot(8, 5, 400, 100, 3, 3 / 360, ACCELERATION, "classic-maze")
 # The figures of Kheperax 0.2 (Adaptive and Intelligent Robotics Lab, MIT licence).
 KHEPERAX = Robot(
