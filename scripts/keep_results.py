@@ -1,4 +1,4 @@
-"""Copies the small tables and the progress figures of finished studies into docs/results.
+"""Copies the small tables and the main figures of finished studies into docs/results.
 
 python scripts/keep_results.py STUDY_FOLDER ...
 """
@@ -14,21 +14,37 @@ from shine_qd.studies.measures import MEASURES
 
 RESULTS = Path(__file__).parents[1] / "docs" / "results"
 SOLVING = [name for name, measure in MEASURES.items() if measure.table == "Solving"]
-MOST_FIGURES = 4
+RUN_COLUMNS = ["env_label", "label", "seed", "generations", "solved_at", "targets_found"]
+MOST_TESTS = 400
+MOST_ENVIRONMENTS = 4  # With more, only the figures that compare them are kept.
 
-for study in map(Path, sys.argv[1:]):
-    kept = RESULTS / study.resolve().name
-    runs = pd.read_csv(study / "runs.csv")
-    shutil.rmtree(kept, ignore_errors=True)
-    kept.mkdir(parents=True)
+
+def keep_tables(study: Path, kept: Path, runs: pd.DataFrame) -> None:
+    """Final values say nothing if runs stopped at their solutions."""
     stopped_early = (runs["generations"] < runs["budget"]).any()
+    columns = RUN_COLUMNS if stopped_early else [*RUN_COLUMNS, "best_objective", "coverage"]
+    runs[columns].to_csv(kept / "runs.csv", index=False, float_format="%.6g")
     for name in ("summary.csv", "tests.csv"):
         table = pd.read_csv(study / name)
         table = table[table["measure"].isin(SOLVING)] if stopped_early else table
-        if name == "summary.csv" or len(table) <= 400:
+        if name == "summary.csv" or 0 < len(table) <= MOST_TESTS:
             table.to_csv(kept / name, index=False, float_format="%.4g")
-    figures = sorted(study.glob("figures/*-curves.png"))
-    if len(figures) > MOST_FIGURES:
-        continue
-    for figure in figures:
-        Image.open(figure).convert("RGB").quantize(64).save(kept / figure.name, optimize=True)
+
+
+def keep_figures(study: Path, kept: Path, runs: pd.DataFrame) -> None:
+    patterns = ["env*-against-*"]
+    if runs["env_label"].nunique() <= MOST_ENVIRONMENTS:
+        patterns += ["*-curves", "[0-9]-against-*"]
+    if runs["env"].eq("ShineLogicGates-v0").all():
+        patterns.append("*-targets")
+    for pattern in patterns:
+        for figure in study.glob(f"figures/{pattern}.png"):
+            Image.open(figure).convert("RGB").quantize(64).save(kept / figure.name, optimize=True)
+
+
+for study in map(Path, sys.argv[1:]):
+    kept, runs = RESULTS / study.resolve().name, pd.read_csv(study / "runs.csv")
+    shutil.rmtree(kept, ignore_errors=True)
+    kept.mkdir(parents=True)
+    keep_tables(study, kept, runs)
+    keep_figures(study, kept, runs)

@@ -37,6 +37,7 @@ def shortened(env_id, arguments, steps=120):
 def test_check_env_has_nothing_to_say(env_id, arguments):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", ".*-v0 is out of date")
         check_env(gym.make(env_id, **arguments).unwrapped)
 
 

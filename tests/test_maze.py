@@ -107,13 +107,30 @@ def test_every_exit_can_be_reached_and_only_u_mazes_leak(env_id):
     start = shapely.Point(env.maze.start)
     [home] = [part for part in shapely.get_parts(free) if part.contains(start)]
     assert shapely.contains_xy(home, *env.maze.exits.T).all()
-    assert shapely.contains_xy(home, -1900, -1900) == env_id.endswith("U-v0")
+    assert shapely.contains_xy(home, -1900, -1900) == ("U-v" in env_id)
 
 
-def test_width_moves_only_the_border():
-    small, large = (
-        gym.make("ShineMaze-Scaled-v0", width=w).unwrapped.maze for w in (1000, 100_000)
-    )
+@pytest.mark.parametrize("name", ["Diverge", "DivergeU", "Subset", "SubsetU", "Scaled", "ScaledU"])
+@pytest.mark.parametrize(("version", "turn", "stops"), [("v0", 5.73, True), ("v1", 20, False)])
+def test_each_version_has_its_turn_rate_and_its_exit_rule(name, version, turn, stops):
+    env = gym.make(f"ShineMaze-{name}-{version}", max_steps=2)
+    env.reset(options={"start": env.unwrapped.maze.exits[0], "heading": 0})
+    _, _, terminated, _, info = env.step([1, 0, 0])
+    assert (info["heading"], terminated) == (pytest.approx(turn, abs=0.01), stops)
+    if not stops:
+        assert env.step([0, 0, 0])[-1]["solved"][0]
+
+
+@pytest.mark.parametrize("name", ["Diverge", "Scaled"])
+def test_an_unbounded_maze_lacks_only_the_border(name):
+    closed, opened = (gym.make(f"ShineMaze-{name}{u}-v1").unwrapped.maze for u in ("", "U"))
+    np.testing.assert_array_equal(closed.walls[:-4], opened.walls)
+    np.testing.assert_array_equal(closed.exits, opened.exits)
+
+
+@pytest.mark.parametrize("env_id", ["ShineMaze-Scaled-v0", "ShineMaze-Scaled-v1"])
+def test_width_moves_only_the_border(env_id):
+    small, large = (gym.make(env_id, width=w).unwrapped.maze for w in (1000, 100_000))
     np.testing.assert_array_equal(small.walls[:-4], large.walls[:-4])
     np.testing.assert_array_equal(small.exits, large.exits)
     assert np.ptp(large.walls[-4:]) == 100_000
