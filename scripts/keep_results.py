@@ -14,9 +14,9 @@ from shine_qd.studies.measures import MEASURES
 
 RESULTS = Path(__file__).parents[1] / "docs" / "results"
 SOLVING = [name for name, measure in MEASURES.items() if measure.table == "Solving"]
-RUN_COLUMNS = ["env_label", "label", "seed", "generations", "solved_at", "targets_found"]
+RUN_COLUMNS = ["env_label", "label", "seed", "budget", "solved_at", "targets_found"]
 MOST_TESTS = 400
-MOST_ENVIRONMENTS = 4  # With more, only the figures that compare them are kept.
+MOST_ENVIRONMENTS = 4  # With more, no curves are kept.
 
 
 def keep_tables(study: Path, kept: Path, runs: pd.DataFrame) -> None:
@@ -32,9 +32,7 @@ def keep_tables(study: Path, kept: Path, runs: pd.DataFrame) -> None:
 
 
 def keep_figures(study: Path, kept: Path, runs: pd.DataFrame) -> None:
-    patterns = ["env*-against-*"]
-    if runs["env_label"].nunique() <= MOST_ENVIRONMENTS:
-        patterns += ["*-curves", "[0-9]-against-*"]
+    patterns = ["*-curves"] if runs["env_label"].nunique() <= MOST_ENVIRONMENTS else []
     if runs["env"].eq("ShineLogicGates-v0").all():
         patterns.append("*-targets")
     for pattern in patterns:

@@ -59,6 +59,14 @@ def other_costs() -> Iterator[list[Any]]:
         name = f"Hard, {POPULATION} unrelated networks with {hidden} hidden neurons"
         yield [name, seconds(lambda batch=batch: evaluator(batch)) * 1e3]
 
+    retina = Evaluator("ShineRetina-v0", threads=1)
+    retina(genomes(retina, 2))
+    for hidden in (0, 30):
+        batch = genomes(retina, POPULATION, hidden)
+        name = f"The retina, {POPULATION} unrelated networks with {hidden} hidden neurons"
+        # Once, since a second evaluation would find each modularity remembered.
+        yield [name, seconds(lambda batch=batch: retina(batch), 1) * 1e3]
+
     def score(pairs: list[tuple[int, Any]], _: neat.Config) -> None:
         for key, genome in pairs:
             genome.fitness = key % 7
