@@ -31,8 +31,8 @@ class _Kernel(CPUDispatcher):
     def is_cached(self) -> bool:
         """Whether any process has compiled this version of it."""
         self._name_cache()
-        folder = self.stats.cache_path
-        return bool(folder) and any(Path(folder).glob(f"*.{self.py_func.__qualname__}-*.nbi"))
+        folder, pattern = self.stats.cache_path, f"*.{self.py_func.__qualname__}-*.nbi"
+        return folder is not None and any(Path(folder).glob(pattern))
 
     def _name_cache(self) -> None:
         with global_compiler_lock:
