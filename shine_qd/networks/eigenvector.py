@@ -1,7 +1,7 @@
 """The leading eigenvector of a small symmetric matrix, in a third of the time that LAPACK takes.
 
-The matrix is made tridiagonal, bisection finds its greatest eigenvalue, and inverse iteration finds
-the vector (Golub and Van Loan, *Matrix Computations*, sections 8.3.1, 8.4.1 and 8.2.2).
+Householder reflections make the matrix tridiagonal, bisection finds its greatest eigenvalue, and
+inverse iteration finds the vector.
 """
 
 import numpy as np
@@ -82,15 +82,16 @@ def leading_eigenvector(given: np.ndarray) -> np.ndarray:
     _tridiagonalise(matrix, beside, pivots)
     while high - low > _PRECISION:
         middle = (low + high) / 2
-        low, high = (
-            (middle, high) if _count_above(matrix, beside, middle, pivots) else (low, middle)
-        )
+        if _count_above(matrix, beside, middle, pivots):
+            low = middle
+        else:
+            high = middle
     if _count_above(matrix, beside, low - _TIE, pivots) > 1:
         return np.linalg.eigh(given)[1][:, -1].copy()  # Stored measures rest on its choice.
 
     _count_above(matrix, beside, high + _PRECISION, pivots)
     for row in range(size):
-        vector[row] = np.sin(row + 1.0)  # No eigenvector of a graph is at right angles to this.
+        vector[row] = np.sin(row + 1.0)  # Irregular, since a graph's symmetries may cancel ones.
     for _ in range(_ITERATIONS):
         _solve(beside, pivots, vector)
     length = np.sqrt(_dot(vector, vector))
