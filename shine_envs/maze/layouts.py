@@ -2,8 +2,9 @@
 
 The hard and medium walls are Joel Lehman's (mazerobot-python, MIT licence). Diverge, Subset and
 Scaled are reconstructions from the prose of thesis sections 4.4.1 and 4.5.1. Their second
-versions were drawn so that novelty search takes about as long as it did there. The three Kheperax
-maps are those of Kheperax 0.2 (Adaptive and Intelligent Robotics Lab, MIT licence).
+versions were drawn so that random selection takes at least twice as long as novelty search, and
+novelty search as nearly as long as it did there as that allows. The three Kheperax maps are those
+of Kheperax 0.2 (Adaptive and Intelligent Robotics Lab, MIT licence).
 """
 
 import inspect
@@ -95,16 +96,18 @@ def _diverge_v1(bounded: bool) -> Maze:
     return _rooms(walls, [(430, -80), (400, 290)], bounded)
 
 
-def _subset(bounded: bool) -> Maze:
+def _subset(border: Sequence[tuple[float, ...]]) -> Maze:
     """Seven bays in the walled top-left quarter, whose door is behind the robot."""
     half = [(500, 0, 500, 400), (140, 0, 140, 80), (260, 0, 260, 80), (380, 0, 380, 80)]
     mirrored = [(y1, x1, y2, x2) for x1, y1, x2, y2 in half]
-    border = _border()
-    if not bounded:
-        border[3:] = [(1000, 0, 1000, 700), (1000, 800, 1000, 1000)]
     walls = [*half, *mirrored, (220, 360, 360, 220), *border]
     exits = [(50, 440), (50, 320), (50, 200), (50, 50), (200, 50), (320, 50), (440, 50)]
     return Maze(walls, (600, 600), exits, heading=45)
+
+
+_BOTTOM, _LEFT, _TOP, _RIGHT = _border()
+_GAP_AHEAD = [_BOTTOM, _LEFT, _TOP, (1000, 0, 1000, 700), (1000, 800, 1000, 1000)]
+_GAP_IN_LAST_BAY = [_BOTTOM, _LEFT, (0, 0, 465, 0), (500, 0, 1000, 0), _RIGHT]
 
 
 class _Cup(NamedTuple):
@@ -117,7 +120,7 @@ class _Cup(NamedTuple):
 
 
 _NARROW_CUP = _Cup(bottom=230, exit=270, rim=370, side=60)
-_WIDE_CUP = _Cup(bottom=340, exit=385, rim=410, side=165)
+_WIDE_CUP = _Cup(bottom=340, exit=385, rim=410, side=170)
 
 
 def _scaled(cup: _Cup, bounded: bool, width: float = 1000) -> Maze:
@@ -128,6 +131,13 @@ def _scaled(cup: _Cup, bounded: bool, width: float = 1000) -> Maze:
     walls = _around_centre(sides, 6) + (_border(500 - half, 500 + half) if bounded else [])
     bounds = [(500 - half, 500 + half)] * 2
     return Maze(walls, _CENTRE, _around_centre([(cup.exit, 0)], 6), heading=-90, bounds=bounds)
+
+
+def _scaled_v1(bounded: bool, width: float = 1000) -> Maze:
+    """The robot starts in a six-sided hall, which has a narrow door at each corner."""
+    cups = _scaled(_WIDE_CUP, bounded, width)
+    walls = _around_centre([(103.92, 0, 63.96, 69.22)], 6) + cups.walls.tolist()
+    return Maze(walls, cups.start, cups.exits, heading=cups.heading, bounds=cups.bounds)
 
 
 def _random(maze_seed: int = 0, size: int = 4, path_length: int | None = None) -> Maze:
@@ -163,16 +173,16 @@ LAYOUTS = {
     "classic-medium": Layout(lambda: _MEDIUM, CLASSIC),
     "diverge": Layout(partial(_diverge, True), THESIS),
     "diverge-u": Layout(partial(_diverge, False), THESIS),
-    "subset": Layout(partial(_subset, True), THESIS),
-    "subset-u": Layout(partial(_subset, False), THESIS),
+    "subset": Layout(partial(_subset, _border()), THESIS),
+    "subset-u": Layout(partial(_subset, _GAP_AHEAD), THESIS),
     "scaled": Layout(partial(_scaled, _NARROW_CUP, True), THESIS),
     "scaled-u": Layout(partial(_scaled, _NARROW_CUP, False), THESIS),
     "diverge-v1": Layout(partial(_diverge_v1, True), CALIBRATED),
     "diverge-u-v1": Layout(partial(_diverge_v1, False), CALIBRATED),
-    "subset-v1": Layout(partial(_subset, True), CALIBRATED),
-    "subset-u-v1": Layout(partial(_subset, False), CALIBRATED),
-    "scaled-v1": Layout(partial(_scaled, _WIDE_CUP, True), CALIBRATED),
-    "scaled-u-v1": Layout(partial(_scaled, _WIDE_CUP, False), CALIBRATED),
+    "subset-v1": Layout(partial(_subset, _border()), CALIBRATED),
+    "subset-u-v1": Layout(partial(_subset, _GAP_IN_LAST_BAY), CALIBRATED),
+    "scaled-v1": Layout(partial(_scaled_v1, True), CALIBRATED),
+    "scaled-u-v1": Layout(partial(_scaled_v1, False), CALIBRATED),
     "random": Layout(_random, CLASSIC),
     **{f"kheperax-{name}": Layout(partial(_kheperax, name), KHEPERAX) for name in _KHEPERAX_MAPS},
     "custom": Layout(_custom, CLASSIC),
