@@ -128,6 +128,23 @@ def test_an_unbounded_maze_lacks_only_the_border(name):
     np.testing.assert_array_equal(closed.exits, opened.exits)
 
 
+@pytest.mark.parametrize(("version", "escapes"), [("v0", True), ("v1", False)])
+def test_the_way_out_of_subset_leads_past_the_exits_only_in_v1(version, escapes):
+    env = gym.make(f"ShineMaze-SubsetU-{version}").unwrapped
+    shut = lines(env.maze) | shapely.LineString([(500, 400), (400, 500)])  # The quarter's door.
+    free = shapely.box(-100, -100, 1100, 1100) - shut.buffer(env.robot.radius)
+    [home] = [part for part in shapely.get_parts(free) if shapely.contains_xy(part, 600, 600)]
+    assert shapely.contains_xy(home, -50, -50) == escapes
+
+
+@pytest.mark.parametrize(("version", "least", "most"), [("v0", 0.1, 1), ("v1", 0, 0.05)])
+def test_unevolved_robots_seldom_get_far_in_scaled_v1(version, least, most):
+    problem = Evaluator(f"ShineMaze-ScaledU-{version}", hidden=())
+    weights = np.random.default_rng(0).normal(size=(400, problem.solution_dim))
+    beyond_the_hall = np.hypot(*(problem.evaluate(weights)["measures"] - 500).T) > 120
+    assert least <= beyond_the_hall.mean() <= most
+
+
 @pytest.mark.parametrize("env_id", ["ShineMaze-Scaled-v0", "ShineMaze-Scaled-v1"])
 def test_width_moves_only_the_border(env_id):
     small, large = (gym.make(env_id, width=w).unwrapped.maze for w in (1000, 100_000))
