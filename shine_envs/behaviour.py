@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, NamedTuple, SupportsFloat, TypeAlias
+from typing import Any, Literal, NamedTuple, SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,7 +35,7 @@ class Scores(NamedTuple):
     solved: np.ndarray
 
     @classmethod
-    def of_totals(cls, totals: np.ndarray, goal: float | None) -> "Scores":
+    def of_totals(cls, totals: np.ndarray, goal: float | None) -> Scores:
         """Scores with one target, which is solved where the total reaches `goal`."""
         column = np.array(totals, float)[:, None]
         return cls(column[:, 0].copy(), column, column >= (np.inf if goal is None else goal))
@@ -84,6 +84,6 @@ class Descriptor:
             object.__setattr__(self, "ranges", [tuple(r) for r in bounds(self.ranges).tolist()])
 
 
-Objective: TypeAlias = Callable[[Trajectory], SupportsFloat]
-ObjectiveLike: TypeAlias = str | Objective | None
-DescriptorLike: TypeAlias = str | Descriptor | Callable[[Trajectory], Any] | None
+type Objective = Callable[[Trajectory], SupportsFloat]
+type ObjectiveLike = str | Objective | None
+type DescriptorLike = str | Descriptor | Callable[[Trajectory], Any] | None

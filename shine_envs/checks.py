@@ -9,11 +9,9 @@ import sysconfig
 import traceback
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-Value = TypeVar("Value")
 
 _LIBRARY_FOLDERS = (
     *(sysconfig.get_path(name) + os.sep for name in ("stdlib", "purelib", "platlib", "scripts")),
@@ -29,7 +27,7 @@ def unknown(kind: str, name: object, known: Collection[str]) -> str:
     return f"Unknown {kind} {name!r}.{hint}{choices}"
 
 
-def look_up(kind: str, name: str, table: Mapping[str, Value]) -> Value:
+def look_up[Value](kind: str, name: str, table: Mapping[str, Value]) -> Value:
     if not isinstance(name, str) or name not in table:
         raise ValueError(unknown(kind, name, table))
     return table[name]
@@ -55,7 +53,7 @@ def bounds(ranges: Any) -> np.ndarray:
     """`ranges` as an (n, 2) array of finite, non-empty intervals."""
     try:
         table = np.array(ranges, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         table = np.empty(0)
     if table.ndim != 2 or table.shape[1] != 2 or not len(table):
         raise ValueError(f"ranges must be one (low, high) pair for each measure, not {ranges!r}.")
@@ -81,7 +79,7 @@ def name_of(function: Any) -> str:
     return f"{name} ({code.co_filename}, line {code.co_firstlineno})" if code else name
 
 
-def call_users(
+def call_users[Value](
     role: str, function: Callable[..., Value], *arguments: Any, **keywords: Any
 ) -> Value:
     """Calls a user's function. If it raises, the error gives the role, the file and the line."""

@@ -44,7 +44,7 @@ class Canvas:
         self.surface.fill(PAPER)
         self.origin, self.scale = np.array(origin, float), scale
 
-    def copy(self) -> "Canvas":
+    def copy(self) -> Canvas:
         twin = Canvas((0, 0), self.origin, self.scale)
         twin.surface = self.surface.copy()
         return twin

@@ -100,7 +100,7 @@ def answers_of(
         try:
             if answer is not None:
                 return np.array(answer, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
         raise UserCodeError(f"The {role} {name_of(function)} gave {answer!r:.200}, not numbers.")
 

@@ -3,13 +3,13 @@
 import importlib
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
 
-if TYPE_CHECKING:
-    from shine_envs.domains.base import Domain
+lazy from shine_envs.domains.base import Domain
+lazy from shine_envs.domains.vector import DomainVectorEnv
 
 
 class Entry(NamedTuple):
@@ -58,7 +58,7 @@ def register_environments() -> None:
         )
 
 
-def register_domain(env_id: str, domain: Callable[..., "Domain"], **arguments: Any) -> None:
+def register_domain(env_id: str, domain: Callable[..., Domain], **arguments: Any) -> None:
     """Registers a domain of your own, for `gym.make` and `gym.make_vec`.
 
     Args:
@@ -66,8 +66,6 @@ def register_domain(env_id: str, domain: Callable[..., "Domain"], **arguments: A
         domain: A subclass of `NumpyDomain` or of `LanesDomain`.
         **arguments: For its constructor, unless `gym.make` is given others.
     """
-    from shine_envs.domains.vector import DomainVectorEnv
-
     gym.register(
         env_id, domain, vector_entry_point=partial(DomainVectorEnv, domain), kwargs=arguments
     )

@@ -67,7 +67,7 @@ class Trajectory:
         """T."""
         return len(self.rewards)
 
-    def until(self, step: int) -> "Trajectory":
+    def until(self, step: int) -> Trajectory:
         """The episode as it stood after that many steps."""
         return Trajectory(
             self.observations[: step + 1],

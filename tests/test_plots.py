@@ -192,7 +192,7 @@ def test_a_missing_folder(name):
 
 
 def test_replay_says_when_there_is_no_screen(maze_run, monkeypatch):
-    monkeypatch.setattr("shine_envs.drawing.has_screen", lambda: False)
+    monkeypatch.setattr("shine_qd.plots.replay.has_screen", lambda: False)
     assert "Add --video" in shine(f"replay '{maze_run.path}'").output
 
 

@@ -46,7 +46,7 @@ if "Pole" not in gym.registry:
 def _users_module(_own_folder, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setattr("shine_qd.plots.run_plot.plot_run", lambda *_, **__: "run.png")
+    monkeypatch.setattr("shine_qd.cli.runs.plot_run", lambda *_, **__: "run.png")
     Path("users_module.py").write_text(MODULE)
     yield
     sys.modules.pop("users_module", None)

@@ -4,7 +4,7 @@
 
 Each run stops once it is confirmed as solved, or after 24,000 episodes of search, which leaves room
 within 30,000 for confirmation. The champion then plays in a plain Gymnasium loop, on seeds that no
-run uses. LunarLander needs Box2D.
+run uses. LunarLander needs `gymnasium[box2d]`.
 """
 
 import argparse

@@ -3,7 +3,6 @@
 import itertools
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -16,9 +15,8 @@ from shine_envs.behaviour import Scores
 from shine_envs.checks import number, whole_number
 from shine_envs.domains.lanes import MAX_STEPS, LaneAgents, LanesDomain
 from shine_envs.domains.vector import DomainVectorEnv
-
-if TYPE_CHECKING:
-    from shine_envs.drawing import Painter
+lazy from shine_envs.asteroids.painter import AsteroidsPainter
+lazy from shine_envs.drawing import Painter
 
 
 class AsteroidsEnv(LanesDomain):
@@ -77,9 +75,7 @@ class AsteroidsEnv(LanesDomain):
     def score(self, states: np.ndarray) -> Scores:
         return Scores.of_totals(states[:, SCORE], None)
 
-    def new_painter(self, agents: LaneAgents, index: int) -> "Painter":
-        from shine_envs.asteroids.painter import AsteroidsPainter
-
+    def new_painter(self, agents: LaneAgents, index: int) -> Painter:
         return AsteroidsPainter(agents, index)
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], np.ndarray]:

@@ -1,7 +1,6 @@
 """`ShineBiped-v0`."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -13,9 +12,8 @@ from shine_envs.checks import number
 from shine_envs.domains.base import Domain
 from shine_envs.domains.vector import DomainVectorEnv
 from shine_envs.standard import sampled_positions
-
-if TYPE_CHECKING:
-    from shine_envs.drawing import Painter
+lazy from shine_envs.biped.painter import BipedPainter
+lazy from shine_envs.drawing import Painter
 
 _FAR = 30  # Metres; 2 m/s for the whole episode.
 _SQUARED_LIMITS = [(_FAR * (second + 1) / SECONDS) ** 2 for second in range(SECONDS)]
@@ -79,9 +77,7 @@ class BipedEnv(Domain):
     def score(self, states: np.ndarray) -> Scores:
         return Scores.of_totals((_end_position(states) ** 2).sum(axis=1), None)
 
-    def new_painter(self, agents: Walkers, index: int) -> "Painter":
-        from shine_envs.biped.painter import BipedPainter
-
+    def new_painter(self, agents: Walkers, index: int) -> Painter:
         return BipedPainter(agents, index)
 
 

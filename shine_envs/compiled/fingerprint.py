@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from shine_envs.lazy_imports import resolved
+
 _LIBRARIES = {"llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
 # The operators on lanes are reached through no name.
 _LANES_SOURCE = Path(__file__).with_name("lanes.py").read_bytes()
@@ -41,12 +43,12 @@ def _parts(value: object, names: tuple[str, ...], seen: set[object]) -> Iterator
             names = _names_in(value.__code__)
             inner = [value.__code__, value.__defaults__]
             inner += [cell.cell_contents for cell in value.__closure__ or ()]
-            inner += [value.__globals__[name] for name in names if name in value.__globals__]
+            inner += resolved(value.__globals__, names)
         yield value.__name__
     elif isinstance(value, types.ModuleType):
         if not _is_library(value.__name__) and (value, names) not in seen:
             seen.add((value, names))
-            inner = [vars(value)[name] for name in names if name in vars(value)]
+            inner = resolved(vars(value), names)
         yield value.__name__
     elif isinstance(value, types.CodeType):
         inner = list(value.co_consts)

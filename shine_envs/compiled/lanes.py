@@ -10,7 +10,7 @@ Lanes live in *blocks*: C-ordered float32 arrays of shape (rows, WIDTH), one row
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -22,8 +22,8 @@ WIDTH = 16
 GROUP_WIDTH = 4  # The lanes in the narrowest SIMD register,
 GROUPS = WIDTH // GROUP_WIDTH  # which `load_groups` fills with one instruction.
 
-Lanes: TypeAlias = Any
-Mask: TypeAlias = Any
+type Lanes = Any
+type Mask = Any
 
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _GROUP = ir.VectorType(ir.FloatType(), GROUP_WIDTH)

@@ -77,7 +77,7 @@ class NumpyDomain(Domain):
         """Each step's info, with a row for each state."""
         return {}
 
-    def new_agents(self, count: int) -> "ArrayAgents":
+    def new_agents(self, count: int) -> ArrayAgents:
         self.check_declarations()
         return ArrayAgents(self, count)
 
@@ -176,7 +176,7 @@ class ArrayAgents(Agents):
         result, count = call_users("method", act, states, actions, random), len(running)
         try:
             self._results[0, :count], self._results[1, :count] = result
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise UserCodeError(
                 f"{name_of(act)} must return rewards and flags, each of shape ({count},)."
             ) from None

@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -12,9 +12,8 @@ import numpy as np
 from shine_envs.behaviour import Descriptor, Objective, Scores
 from shine_envs.checks import look_up
 from shine_envs.domains.agents import TERMINATED, TRUNCATED, Agents
-
-if TYPE_CHECKING:
-    from shine_envs.drawing import Painter, Window
+lazy from shine_envs.domains.painter import PlainPainter
+lazy from shine_envs.drawing import Painter, Window
 
 RENDER_MODES = ["human", "rgb_array"]
 # All that `step` and `reset` go through.
@@ -81,7 +80,7 @@ class Domain(gym.Env, ABC):
     backdrop: Backdrop | None = None
     file_arguments: tuple[str, ...] = ()
     reset_options: tuple[str, ...] = ()
-    _window: "Window | None" = None
+    _window: Window | None = None
 
     def __init__(self, render_mode: str | None = None) -> None:
         if render_mode is not None:
@@ -104,10 +103,8 @@ class Domain(gym.Env, ABC):
         """The constructor's arguments in a form that fits in JSON and refers to no file."""
         return dict(arguments)
 
-    def new_painter(self, agents: Any, index: int) -> "Painter":
+    def new_painter(self, agents: Any, index: int) -> Painter:
         """What draws one agent. It imports pygame, which nothing else needs."""
-        from shine_envs.domains.painter import PlainPainter
-
         return PlainPainter(self, agents, index)
 
     def check_declarations(self) -> None:
@@ -136,7 +133,7 @@ class Domain(gym.Env, ABC):
         return self.new_agents(1)
 
     @cached_property
-    def _painter(self) -> "Painter":
+    def _painter(self) -> Painter:
         return self.new_painter(self.agents, 0)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -186,8 +183,6 @@ class Domain(gym.Env, ABC):
         if self.render_mode == "rgb_array":
             return self._painter.frame()
         if self._window is None:
-            from shine_envs.drawing import Window
-
             self._window = Window(self.spec.id if self.spec else type(self).__name__)
         self._window.show(self._painter.draw(), self.metadata["render_fps"])
         return None

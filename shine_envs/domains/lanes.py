@@ -53,7 +53,7 @@ class LanesDomain(Domain):
     def report(rules: Any, state: np.ndarray, infos: np.ndarray) -> None:
         """Stores the `info_fields`, in their order, in the rows of `infos`."""
 
-    def new_agents(self, count: int) -> "LaneAgents":
+    def new_agents(self, count: int) -> LaneAgents:
         return LaneAgents(self, count)
 
     def check_declarations(self) -> None:

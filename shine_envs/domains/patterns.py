@@ -28,7 +28,7 @@ class PatternDomain(Domain):
     def reward(self, answers: np.ndarray, shown: np.ndarray) -> np.ndarray:
         """For each agent's latest answer, which is to pattern number `shown`."""
 
-    def new_agents(self, count: int) -> "Answerers":
+    def new_agents(self, count: int) -> Answerers:
         return Answerers(self, count)
 
 

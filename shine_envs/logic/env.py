@@ -1,7 +1,6 @@
 """`ShineLogicGates-v0`."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +9,8 @@ from shine_envs.checks import look_up
 from shine_envs.domains.patterns import Answerers, PatternDomain
 from shine_envs.domains.vector import DomainVectorEnv
 from shine_envs.logic.rules import FOUND, GATES
-
-if TYPE_CHECKING:
-    from shine_envs.drawing import Painter
+lazy from shine_envs.drawing import Painter
+lazy from shine_envs.logic.painter import LogicPainter
 
 _TRUTHS = np.array(list(GATES.values()), float)
 
@@ -64,9 +62,7 @@ class LogicEnv(PatternDomain):
         is_last = shown == len(self.patterns) - 1
         return np.where(is_last, self.score(answers).objective if is_last.any() else 0.0, 0.0)
 
-    def new_painter(self, agents: Answerers, index: int) -> "Painter":
-        from shine_envs.logic.painter import LogicPainter
-
+    def new_painter(self, agents: Answerers, index: int) -> Painter:
         return LogicPainter(agents, index)
 
 

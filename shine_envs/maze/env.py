@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -33,9 +33,8 @@ from shine_envs.maze.rules import (
     sight_of,
 )
 from shine_envs.maze.starts import start_headings, start_places
-
-if TYPE_CHECKING:
-    from shine_envs.drawing import Painter
+lazy from shine_envs.drawing import Painter
+lazy from shine_envs.maze.painter import MazePainter
 
 _CRUISING = 2 / 3  # The share of its top speed that a robot can keep up along a winding route.
 
@@ -209,9 +208,7 @@ class MazeEnv(LanesDomain):
         rest = {name: value for name, value in arguments.items() if name not in left_out}
         return whole | {name: np.asarray(value).tolist() for name, value in rest.items()}
 
-    def new_painter(self, agents: LaneAgents, index: int) -> "Painter":
-        from shine_envs.maze.painter import MazePainter
-
+    def new_painter(self, agents: LaneAgents, index: int) -> Painter:
         return MazePainter(self.maze, self.robot, agents, index)
 
 

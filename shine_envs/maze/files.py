@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +12,12 @@ from shine_envs.maze.forms import blocks, micromouse, wall_list
 from shine_envs.maze.forms.draft import Draft, FormError
 from shine_envs.maze.geometry import MAX_WALLS, Maze, checked_scale
 from shine_envs.maze.robots import CLASSIC
+lazy from shine_envs.maze.forms import picture
 
 MAX_BYTES = 4_000_000
 PICTURES = (".png", ".pbm", ".pgm", ".ppm", ".bmp", ".gif", ".jpg", ".jpeg")
 
-MazeSource: TypeAlias = str | os.PathLike[str] | Sequence[Sequence[int | str]] | np.ndarray
+type MazeSource = str | os.PathLike[str] | Sequence[Sequence[int | str]] | np.ndarray
 
 
 def read_maze(
@@ -67,8 +67,6 @@ def read_maze(
 def _read_file(file: Path, radius: float) -> Draft:
     size = file.stat().st_size
     if file.suffix.lower() in PICTURES:
-        from shine_envs.maze.forms import picture
-
         return picture.read(file, tolerance=radius / 2)
     if size > MAX_BYTES:
         raise FormError(None, f"a maze file may have {MAX_BYTES:,} bytes, {MAX_WALLS:,} walls")

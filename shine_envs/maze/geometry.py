@@ -123,12 +123,12 @@ class Maze:
         """The length of the diagonal of `bounds`."""
         return float(np.hypot(*np.ptp(self.bounds, axis=1)))
 
-    def replace(self, **changes: ArrayLike | None) -> "Maze":
+    def replace(self, **changes: ArrayLike | None) -> Maze:
         """A copy with some of the constructor's arguments changed. None changes nothing."""
         given: dict[str, Any] = {name: new for name, new in changes.items() if new is not None}
         return Maze(**(vars(self) | given)) if given else self
 
-    def scaled(self, scale: float) -> "Maze":
+    def scaled(self, scale: float) -> Maze:
         """A copy with every coordinate multiplied. A larger maze gets a `route` to match."""
         if checked_scale(scale) == 1:
             return self

@@ -78,7 +78,8 @@ def wall_lists(maze: Maze, reach: float, cell: float) -> WallLists:
     grid[0, :3], grid[1, :2] = (*corner, 1 / cell), shape
     grid[_HEADER:, :2] = np.column_stack([lengths.cumsum() - lengths, lengths])
     # The last list needs entries to read on into, like any other.
-    return WallLists(grid, np.pad(wall[np.argsort(number, kind="stable")], (0, lengths.max())))
+    padding = 0, int(lengths.max())
+    return WallLists(grid, np.pad(wall[np.argsort(number, kind="stable")], padding))
 
 
 def _cells_in_boxes(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

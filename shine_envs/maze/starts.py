@@ -37,7 +37,7 @@ def start_headings(maze: Maze, count: int, given: ArrayLike | None) -> np.ndarra
 def _for_each(name: str, given: ArrayLike, shape: tuple[int, ...], form: str) -> np.ndarray:
     try:
         values = np.array(given, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = np.array(np.nan)
     if values.shape not in (shape, shape[1:]) or not (np.abs(values) <= MAX_COORDINATE).all():
         raise ValueError(f"{name} must be {form}, within +-{MAX_COORDINATE:,}, not {given!r}.")

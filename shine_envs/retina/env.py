@@ -1,7 +1,6 @@
 """`ShineRetina-v0`."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,9 +8,8 @@ from shine_envs.behaviour import Descriptor, Scores
 from shine_envs.domains.patterns import Answerers, PatternDomain
 from shine_envs.domains.vector import DomainVectorEnv
 from shine_envs.retina.rules import PATTERNS, TRUTH
-
-if TYPE_CHECKING:
-    from shine_envs.drawing import Painter
+lazy from shine_envs.drawing import Painter
+lazy from shine_envs.retina.painter import RetinaPainter
 
 
 def _signs(answers: np.ndarray) -> np.ndarray:
@@ -48,9 +46,7 @@ class RetinaEnv(PatternDomain):
     def reward(self, answers: np.ndarray, shown: np.ndarray) -> np.ndarray:
         return (answers[np.arange(len(shown)), shown] * TRUTH[shown] > 0) / len(TRUTH)
 
-    def new_painter(self, agents: Answerers, index: int) -> "Painter":
-        from shine_envs.retina.painter import RetinaPainter
-
+    def new_painter(self, agents: Answerers, index: int) -> Painter:
         return RetinaPainter(agents, index)
 
 

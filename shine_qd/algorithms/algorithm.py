@@ -3,16 +3,17 @@
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+lazy from ribs.schedulers import Scheduler
 
 from shine_envs.checks import unknown
 from shine_qd.algorithms.settings import Settings
 from shine_qd.problems.base import Problem
 
-if TYPE_CHECKING:
-    from ribs.schedulers import Scheduler
+# An alias is not evaluated until it is needed, so listing the algorithms does not import pyribs.
+type Build = Callable[[Setup], Scheduler]
 
 # The settings of an environment's networks, beside those that start with "neat.".
 NETWORK_SETTINGS = ("hidden", "neat_config")
@@ -60,7 +61,7 @@ class Algorithm:
     """
 
     name: str
-    build: Callable[[Setup], "Scheduler"]
+    build: Build
     settings: Mapping[str, Any] = field(default_factory=dict)
     about: str = ""
     model: type[Settings] | None = None
@@ -142,7 +143,7 @@ class _Builder:
     function: str
     model: type[Settings]
 
-    def __call__(self, setup: Setup) -> "Scheduler":
+    def __call__(self, setup: Setup) -> Scheduler:
         return pkgutil.resolve_name(self.function)(setup, self.model.among(setup.settings, ""))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from shine_qd.algorithms.algorithm import Algorithm, is_for_networks
 from shine_qd.algorithms.table import ALGORITHMS
 from shine_qd.problems.base import Problem
+lazy from shine_qd.emitters.paths import can_carry_kicks
 
 _FUNCTION_POPULATION = 180
 _MOST_GRID_MEASURES = 3
@@ -53,8 +54,6 @@ def _suited(problem: Problem, settings: Mapping[str, Any]) -> Iterator[tuple[str
 
 
 def _has_cheap_paths(problem: Problem) -> bool:
-    from shine_qd.emitters.paths import can_carry_kicks  # It imports pyribs.
-
     has_path = problem.descriptor.path is not None and len(problem.path_steps) > 0
     is_few = problem.measure_dim <= _MOST_GRID_MEASURES
     return has_path and is_few and not problem.is_noisy and can_carry_kicks(problem.neat_config)

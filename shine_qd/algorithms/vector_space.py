@@ -67,7 +67,7 @@ class Starters:
         wanted = f"The solutions to start from must be finite vectors of length {length}"
         try:
             vectors = np.asarray(solutions, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(f"{wanted}, not genomes or other objects.") from None
         if vectors.shape == (0,):
             vectors = vectors.reshape(0, length)

@@ -29,13 +29,13 @@ class Cells:
     centroids: np.ndarray | None = None
 
     @classmethod
-    def grid(cls, ranges: ArrayLike, size: ArrayLike) -> "Cells":
+    def grid(cls, ranges: ArrayLike, size: ArrayLike) -> Cells:
         """A regular grid, with `size` cells along every measure, or a size for each."""
         box = np.asarray(ranges, float)
         return cls(box, tuple(np.broadcast_to(size, len(box)).tolist()))
 
     @classmethod
-    def cvt(cls, ranges: ArrayLike, count: int) -> "Cells":
+    def cvt(cls, ranges: ArrayLike, count: int) -> Cells:
         """A centroidal Voronoi tessellation, which is the same for all runs in the same box."""
         box = np.asarray(ranges, float)
         low, high = box.T

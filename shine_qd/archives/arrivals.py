@@ -25,7 +25,7 @@ class Arrivals(NamedTuple):
     last_visitors: np.ndarray  # The number of the latest of those episodes.
 
     @classmethod
-    def empty(cls, cells: int, measure_dim: int) -> "Arrivals":
+    def empty(cls, cells: int, measure_dim: int) -> Arrivals:
         steps, rows = np.full(cells, NEVER, np.int32), np.full(cells, -1, np.int32)
         points, returns = np.zeros((cells, measure_dim), np.float32), np.zeros(cells)
         return cls(steps, rows, points, returns, np.zeros(cells), np.full(cells, -1))
@@ -40,7 +40,7 @@ class Grid(NamedTuple):
     first: int  # The number of the first cell.
 
     @classmethod
-    def of(cls, ranges: np.ndarray, depth: int) -> "Grid":
+    def of(cls, ranges: np.ndarray, depth: int) -> Grid:
         measure_dim, places = len(ranges), np.arange(2**depth)
         spread = sum((places >> level & 1) << level * measure_dim for level in range(depth))
         bits = spread << np.arange(measure_dim)[:, None]

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -11,9 +11,9 @@ from ribs.archives import ArchiveBase, ArchiveStats
 from shine_envs.checks import whole_number
 from shine_qd.archives.store import Batch, Store
 
-Seed: TypeAlias = int | np.integer | np.random.SeedSequence | None
-Shape: TypeAlias = int | tuple[int, ...]
-ExtraFields: TypeAlias = Mapping[str, tuple[Shape, DTypeLike]]
+type Seed = int | np.integer | np.random.SeedSequence | None
+type Shape = int | tuple[int, ...]
+type ExtraFields = Mapping[str, tuple[Shape, DTypeLike]]
 
 
 class StoredArchive(ArchiveBase):

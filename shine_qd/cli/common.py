@@ -11,6 +11,9 @@ from typing import Annotated, Any
 
 import typer
 from typer.models import OptionInfo
+lazy from gymnasium.error import Error as GymnasiumError
+
+lazy from shine_envs.checks import UserCodeError, users_frame
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -45,10 +48,6 @@ def pairs_of(texts: list[str] | None) -> dict[str, Any]:
 
 def _explanation(error: Exception, to_go_on: str) -> str | None:
     """One message for a fault that a user can mend, or None for a fault of this package."""
-    from gymnasium.error import Error as GymnasiumError
-
-    from shine_envs.checks import UserCodeError, users_frame
-
     if isinstance(error, UserCodeError):
         return f"{error}\n{to_go_on}"
     if isinstance(error, OSError) and error.errno in _NO_ROOM:

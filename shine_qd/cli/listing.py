@@ -2,14 +2,14 @@
 
 import typer
 
+lazy from shine_envs.registry import ENVIRONMENTS
+lazy from shine_qd.algorithms.table import ALGORITHMS
+lazy from shine_qd.experiments.settings import COMMON_SETTINGS
+lazy from shine_qd.problems.named import FUNCTIONS
+
 
 def list_names() -> None:
     """List the environments, the functions, the algorithms and their settings."""
-    from shine_envs.registry import ENVIRONMENTS
-    from shine_qd.algorithms.table import ALGORITHMS
-    from shine_qd.experiments.settings import COMMON_SETTINGS
-    from shine_qd.problems.named import FUNCTIONS
-
     typer.echo("Environments (any other Gymnasium id works too)")
     for env_id, entry in ENVIRONMENTS.items():
         typer.echo(f"  {env_id:28}{entry.about}")

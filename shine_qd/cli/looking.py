@@ -6,6 +6,14 @@ from typing import Annotated
 import typer
 
 from shine_qd.cli.common import Folder, Trust, command
+lazy from shine_qd.evaluation.evaluator import Evaluator
+lazy from shine_qd.experiments.folder import RunFolder
+lazy from shine_qd.plots.elites import parse_measures, pick
+lazy from shine_qd.plots.page.content import explore as write_page
+lazy from shine_qd.plots.replay import Episode, episode_note, introduction, vector_report
+lazy from shine_qd.plots.run_plot import film_search, plot_run
+lazy from shine_qd.plots.scenery import has_episodes, playable_problem
+lazy from shine_qd.plots.videos import FORMATS
 
 
 def replay(
@@ -29,12 +37,6 @@ def replay(
 ) -> None:
     """Watch a run's best solution, or another that it has kept."""
     with command(imports=trust):
-        from shine_qd.evaluation.evaluator import Evaluator
-        from shine_qd.experiments.folder import RunFolder
-        from shine_qd.plots.elites import parse_measures, pick
-        from shine_qd.plots.replay import Episode, episode_note, introduction, vector_report
-        from shine_qd.plots.scenery import has_episodes, playable_problem
-
         folder = RunFolder(path)
         measures = None if at is None else parse_measures(at)
         elite = pick(folder, target=target, at=measures, evaluation=evaluation)
@@ -69,10 +71,6 @@ def plot(
 ) -> None:
     """Draw a run's behaviours and progress."""
     with command(imports=trust):
-        from shine_qd.experiments.folder import RunFolder
-        from shine_qd.plots.run_plot import film_search, plot_run
-        from shine_qd.plots.videos import FORMATS
-
         if file and out:
             raise ValueError(f"Name one file to write, not both {file} and {out}.")
         # An option cannot have an optional value, so `--video FILE DIR` arrives in this order.
@@ -91,8 +89,6 @@ def explore(
 ) -> None:
     """Write a page on which to click through a run's solutions."""
     with command(imports=trust):
-        from shine_qd.plots.page.content import explore as write_page
-
         typer.echo(f"Page: {write_page(path, out, trust=trust, progress=True)}")
 
 

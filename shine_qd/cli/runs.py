@@ -1,14 +1,17 @@
 """`shine run` and `shine resume`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from shine_qd.cli.common import Folder, Threads, Trust, command, pairs_of, pairs_option
-
-if TYPE_CHECKING:
-    from shine_qd.experiments.folder import RunFolder
+lazy from shine_qd.experiments import files, running, sources
+lazy from shine_qd.experiments.folder import RunFolder
+lazy from shine_qd.experiments.plan import make_plan
+lazy from shine_qd.experiments.running import resume as go_on
+lazy from shine_qd.experiments.stepping import Search
+lazy from shine_qd.plots.run_plot import plot_run
 
 
 def _findings(summary: dict[str, Any], has_goal: bool) -> list[str]:
@@ -44,10 +47,7 @@ def _findings(summary: dict[str, Any], has_goal: bool) -> list[str]:
     return lines
 
 
-def _conclude(folder: "RunFolder", trust: bool) -> None:
-    from shine_qd.experiments import sources
-    from shine_qd.plots.run_plot import plot_run
-
+def _conclude(folder: RunFolder, trust: bool) -> None:
     facts = folder.facts
     has_goal = facts.goal is not None or facts.targets not in (["objective"], ["return"])
     typer.echo("\n".join(_findings(folder.summary(), has_goal)))
@@ -91,10 +91,6 @@ def run(
     """Run one algorithm on one problem."""
     with command(imports=True):
         env_args, settings = pairs_of(env_arg), pairs_of(setting)
-        from shine_qd.experiments import files, running, sources
-        from shine_qd.experiments.plan import make_plan
-        from shine_qd.experiments.stepping import Search
-
         plan = make_plan(
             problem,
             algorithm,
@@ -125,7 +121,5 @@ def resume(
     """Finish a stopped run, extend a finished one, or rebuild its results."""
     flag = " --trust" if trust else ""
     with command(f"To go on: shine resume {path}{flag}", imports=trust):
-        from shine_qd.experiments.running import resume as go_on
-
         folder = go_on(path, generations=generations, threads=threads, trust=trust, progress=True)
         _conclude(folder, trust)

@@ -6,6 +6,9 @@ from typing import Annotated
 import typer
 
 from shine_qd.cli.common import Trust, command
+lazy from shine_qd.studies.outputs import PAGE
+lazy from shine_qd.studies.report import write_report
+lazy from shine_qd.studies.study import run_study
 
 
 def study(
@@ -20,9 +23,6 @@ def study(
 ) -> None:
     """Run a grid of environments, algorithms and seeds, and write a report."""
     with command("The same command goes on from here.", imports=True):
-        from shine_qd.studies.outputs import PAGE
-        from shine_qd.studies.study import run_study
-
         runs = run_study(
             file,
             out,
@@ -43,6 +43,4 @@ def report(
 ) -> None:
     """Make a study's report again, from the runs that have finished."""
     with command(imports=trust):
-        from shine_qd.studies.report import write_report
-
         typer.echo(f"Report: {write_report(folder, trust=trust)}")

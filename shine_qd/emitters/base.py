@@ -1,7 +1,6 @@
 """The base of the NEAT emitters: a private config and generator, and genomes to start from."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import neat
 import numpy as np
@@ -13,7 +12,7 @@ from shine_qd.archives.base import Seed
 from shine_qd.emitters.variation import BatchVariation, SingleVariation, Variation
 from shine_qd.networks.genome import ArrayGenome, Genome, unwrapped
 
-Genomes: TypeAlias = Sequence[Genome] | np.ndarray
+type Genomes = Sequence[Genome] | np.ndarray
 
 
 class GenomeEmitter(EmitterBase):

@@ -120,7 +120,7 @@ class MultiNeatReproduction(Reproduction):
         self,
         generation: Generation,
         owners: np.ndarray,
-        wheels: "_Wheels",
+        wheels: _Wheels,
         rng: np.random.Generator,
     ) -> Matings:
         """For children of the species with these places among the wheels."""

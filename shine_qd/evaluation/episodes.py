@@ -19,7 +19,7 @@ class Episodes(NamedTuple):
     owners: np.ndarray  # The network that plays each.
     seeds: np.ndarray
 
-    def part(self, which: np.ndarray | slice) -> "Episodes":
+    def part(self, which: np.ndarray | slice) -> Episodes:
         return Episodes(self.networks, self.owners[which].copy(), self.seeds[which].copy())
 
 

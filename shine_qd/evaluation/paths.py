@@ -25,7 +25,7 @@ class PathSampler(NamedTuple):
     steps: np.ndarray
 
     @classmethod
-    def of(cls, descriptor: Descriptor, step_limit: int | None) -> "PathSampler | None":
+    def of(cls, descriptor: Descriptor, step_limit: int | None) -> PathSampler | None:
         """None if the descriptor cannot be taken at each step."""
         if step_limit is None or (descriptor.path is None and descriptor.of != "trajectory"):
             return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ class Recording(Sequence[Trajectory]):
         return _RecordedTrajectory(self, episode, int(self.played.steps[episode]))
 
     def __iter__(self) -> Iterator[Trajectory]:
-        return map(partial(_RecordedTrajectory, self), range(len(self)), self.played.steps.tolist())
+        return starmap(partial(_RecordedTrajectory, self), enumerate(self.played.steps.tolist()))
 
 
 class _RecordedTrajectory(Trajectory):

@@ -87,7 +87,8 @@ class Copies:
         steppers, steps = [env.step for env in envs], 0
         for _ in range(MAX_STEPS):
             actions = policies.act(running, observations)
-            results = map(operator.call, steppers, actions.copy())  # A step may change its action.
+            # A step may change its action.
+            results = map(operator.call, steppers, actions.copy(), strict=True)
             seen, rewards, terminated, truncated, infos = zip(*results, strict=True)
             observations, steps = _stacked(space, seen), steps + len(steppers)
             if records:

@@ -16,7 +16,7 @@ class Generation(NamedTuple):
     solutions: np.ndarray
     evaluation: Evaluation
 
-    def entry(self, place: int | np.integer) -> "Entry":
+    def entry(self, place: int | np.integer) -> Entry:
         rows = slice(place, place + 1)
         results = {
             name: values[rows].copy() for name, values in results_in(self.evaluation).items()

@@ -6,9 +6,10 @@ import json
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from ribs.schedulers import Scheduler
 
 from shine_envs.behaviour import Descriptor
@@ -31,9 +32,6 @@ from shine_qd.experiments.starting import StartFrom, begin_from, checksum, packe
 from shine_qd.experiments.summary import cells_for
 from shine_qd.problems.base import Problem
 
-if TYPE_CHECKING:
-    from gymnasium.envs.registration import EnvSpec
-
 
 @dataclass(frozen=True)
 class Plan:
@@ -51,9 +49,9 @@ class Plan:
     objects: Mapping[str, Any] = field(default_factory=dict)
     start: Mapping[str, np.ndarray] | None = None
     reason: str | None = None
-    registration: "EnvSpec | None" = None
+    registration: EnvSpec | None = None
 
-    def with_(self, **changes: object) -> "Plan":
+    def with_(self, **changes: object) -> Plan:
         """The plan with other values for some fields of its `RunSettings`."""
         return replace(self, run=RunSettings.parse(self.run.model_dump() | changes, ""))
 

@@ -3,7 +3,6 @@
 import os
 import zlib
 from collections.abc import Mapping
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from shine_qd.networks.storage import unpack_solutions
 from shine_qd.problems.base import Problem, Solutions
 
 # A run folder or its path; or genomes or float vectors, the best first.
-StartFrom: TypeAlias = str | os.PathLike[str] | RunFolder | Solutions
+type StartFrom = str | os.PathLike[str] | RunFolder | Solutions
 # More from a folder would use up much of a run's budget before it bred anything.
 MOST_FROM_A_FOLDER = 10_000
 

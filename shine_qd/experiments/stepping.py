@@ -39,7 +39,7 @@ class DivergenceError(FolderError):
     cause = ""
 
     @classmethod
-    def of(cls, folder: RunFolder, what: str, suspect: str) -> "DivergenceError":
+    def of(cls, folder: RunFolder, what: str, suspect: str) -> DivergenceError:
         changed = [
             f"{name} was {old} and is {versions().get(name)}"
             for name, old in folder.versions.items()

@@ -58,7 +58,7 @@ class Trials:
             stored = read_arrays(path)
             keys = zip(stored["digest"].tolist(), stored["seed"].tolist(), strict=True)
             self._stored = dict(zip(keys, stored["scores"], strict=True))
-        except (FolderError, KeyError):
+        except FolderError, KeyError:
             self._stored = {}
 
 

@@ -7,7 +7,7 @@ As in neat-python, inputs have the keys -1, -2, ... and outputs 0, 1, ... A link
 import io
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,10 +21,9 @@ TARGET_BITS = 0xFFFFFFFF
 _MARK_BYTES = 8
 DTYPES = tuple(map(np.dtype, (np.int64, np.float32, np.int64, np.float32)))  # Of `Genes`.
 
-Keys = TypeVar("Keys", int, np.ndarray)
 # The four arrays of `Genes` as bytes. These are far cheaper than arrays to cut from a batch and to
 # join into one, cannot be changed, and do not keep the rest of their batch alive.
-Packed: TypeAlias = tuple[bytes, bytes, bytes, bytes]
+type Packed = tuple[bytes, bytes, bytes, bytes]
 
 
 class Layout(NamedTuple):
@@ -49,25 +48,26 @@ class Genes(NamedTuple):
     weights: np.ndarray  # (links,) float32
 
     @classmethod
-    def unpack(cls, packed: Sequence[bytes | bytearray]) -> "Genes":
-        keys, traits, links, weights = map(np.frombuffer, packed, DTYPES)
+    def unpack(cls, packed: Sequence[bytes | bytearray]) -> Genes:
+        keys, traits, links, weights = map(np.frombuffer, packed, DTYPES, strict=True)
         return cls(keys, traits.reshape(-1, TRAITS), links, weights)
 
     def pack(self) -> Packed:
-        keys, traits, links, weights = map(np.asarray, self, DTYPES)
+        keys, traits, links, weights = map(np.asarray, self, DTYPES, strict=True)
         return keys.tobytes(), traits.tobytes(), links.tobytes(), weights.tobytes()
 
 
-def link_of(source: Keys, target: Keys) -> Keys:
+def link_of[Keys: (int, np.ndarray)](source: Keys, target: Keys) -> Keys:
     return source << 32 | target
 
 
-def ends_of(link: Keys) -> tuple[Keys, Keys]:
+def ends_of[Keys: (int, np.ndarray)](link: Keys) -> tuple[Keys, Keys]:
     return link >> 32, link & TARGET_BITS
 
 
 def sorted_genes(keys: ArrayLike, traits: ArrayLike, links: ArrayLike, weights: ArrayLike) -> Genes:
-    keys, traits, links, weights = map(np.asarray, (keys, traits, links, weights), DTYPES)
+    given = keys, traits, links, weights
+    keys, traits, links, weights = map(np.asarray, given, DTYPES, strict=True)
     by_key, by_link = keys.argsort(), links.argsort()
     return Genes(keys[by_key], traits[by_key], links[by_link], weights[by_link])
 
@@ -83,11 +83,11 @@ class GeneBatch(NamedTuple):
     link_starts: np.ndarray
 
     @classmethod
-    def join(cls, genes: Sequence[Genes]) -> "GeneBatch":
+    def join(cls, genes: Sequence[Genes]) -> GeneBatch:
         return cls.unpack([own.pack() for own in genes])
 
     @classmethod
-    def unpack(cls, packed: Sequence[Packed]) -> "GeneBatch":
+    def unpack(cls, packed: Sequence[Packed]) -> GeneBatch:
         keys, traits, links, weights = zip(*packed, strict=True) if packed else ((), (), (), ())
         join = bytearray().join  # Kernels take arrays that can be written to.
         return cls(
@@ -111,7 +111,7 @@ class GeneBatch(NamedTuple):
         )
 
     @classmethod
-    def empty(cls, networks: int, neurons: int, links: int) -> "GeneBatch":
+    def empty(cls, networks: int, neurons: int, links: int) -> GeneBatch:
         """Room for a kernel to fill."""
         return cls(
             np.empty(neurons, np.int64),
@@ -122,7 +122,7 @@ class GeneBatch(NamedTuple):
             np.zeros(networks + 1, np.int64),
         )
 
-    def trimmed(self) -> "GeneBatch":
+    def trimmed(self) -> GeneBatch:
         """Without the room that the networks do not use."""
         keys, traits, links, weights, neuron_starts, link_starts = self
         neurons, count = neuron_starts[-1], link_starts[-1]

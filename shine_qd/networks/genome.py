@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple, TextIO, TypeAlias
+from typing import Any, NamedTuple, TextIO
 
 import neat
 import numpy as np
@@ -76,7 +76,7 @@ class ArrayGenome:
         self.fitness: float | None = None
 
     @classmethod
-    def from_genes(cls, key: int, genes: Genes, layout: Layout) -> "ArrayGenome":
+    def from_genes(cls, key: int, genes: Genes, layout: Layout) -> ArrayGenome:
         """A genome with a copy of these genes."""
         genome = cls(key, layout=layout)
         genome.genes = genes
@@ -106,7 +106,7 @@ class ArrayGenome:
         self.layout = config.layout
 
     def configure_crossover(
-        self, first: "ArrayGenome", second: "ArrayGenome", config: GenomeConfig
+        self, first: ArrayGenome, second: ArrayGenome, config: GenomeConfig
     ) -> None:
         """Takes the fitter parent's structure, and each matching gene from either parent."""
         if first is not second and first.fitness < second.fitness:  # type: ignore[operator]
@@ -124,7 +124,7 @@ class ArrayGenome:
         keys, traits, links, weights, *_ = batch
         self.packed = keys.tobytes(), traits.tobytes(), links.tobytes(), weights.tobytes()
 
-    def distance(self, other: "ArrayGenome", config: GenomeConfig) -> float:
+    def distance(self, other: ArrayGenome, config: GenomeConfig) -> float:
         """NEAT's compatibility distance."""
         ours, theirs = (GeneBatch.unpack([genome.packed]) for genome in (self, other))
         return compatibility(ours, theirs, config).item()
@@ -161,7 +161,7 @@ class ArrayGenome:
         return "ArrayGenome(key={}, neurons={}, links={})".format(self.key, *self.size())
 
 
-Genome: TypeAlias = ArrayGenome | neat.DefaultGenome
+type Genome = ArrayGenome | neat.DefaultGenome
 
 
 def genomes_of(

@@ -1,16 +1,16 @@
 """A plot of a SHINE archive, in the style of `ribs.visualize`."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Colormap
 from matplotlib.typing import ColorType
+lazy import matplotlib.pyplot as plt
 
-if TYPE_CHECKING:
-    from shine_qd.archives.shine import ShineArchive
+lazy from shine_qd.archives.shine import ShineArchive
 
 
 def leaf_corners(leaves: Mapping[str, np.ndarray], axes: list[int]) -> np.ndarray:
@@ -24,7 +24,7 @@ def leaf_corners(leaves: Mapping[str, np.ndarray], axes: list[int]) -> np.ndarra
 
 
 def shine_archive_plot(
-    archive: "ShineArchive",
+    archive: ShineArchive,
     ax: Axes | None = None,
     *,
     transpose_measures: bool = False,
@@ -67,8 +67,6 @@ def shine_archive_plot(
             "Try ribs.visualize.parallel_axes_plot."
         )
     if ax is None:
-        import matplotlib.pyplot as plt
-
         ax = plt.gca()
     leaves, axes = archive.leaves(), [1, 0] if transpose_measures else [0, 1]
     patches = PolyCollection(

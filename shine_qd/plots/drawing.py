@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import neat
 import numpy as np
@@ -10,10 +10,8 @@ from gymnasium.spaces import Discrete
 from numpy.typing import ArrayLike
 
 from shine_qd.evaluation.evaluator import Evaluator
-from shine_qd.networks.genome import ArrayGenome
+from shine_qd.networks.genome import ArrayGenome, Genome
 from shine_qd.plots.wiring import Ends, lay_out
-
-Genome: TypeAlias = ArrayGenome | neat.DefaultGenome
 
 POSITIVE, NEGATIVE, INK = "#0072b2", "#d55e00", "#222831"
 _SENSOR_FILL = "#e3e6ea"

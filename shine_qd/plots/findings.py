@@ -29,7 +29,7 @@ class Findings:
     grid: np.ndarray
 
     @classmethod
-    def of(cls, folder: RunFolder) -> "Findings":
+    def of(cls, folder: RunFolder) -> Findings:
         """Reads a run that is finished, going on or stopped.
 
         Raises:

@@ -12,6 +12,7 @@ from shine_qd.evaluation.evaluator import Evaluator, make_env
 from shine_qd.experiments.folder import RunFolder
 from shine_qd.plots.elites import Elite
 from shine_qd.plots.videos import format_of, pace, write_video
+lazy from shine_envs.drawing import has_screen
 
 _DEFAULT_RATE = 30
 
@@ -71,8 +72,6 @@ class Episode:
 
     def watch(self) -> None:
         """Shows the episode in a window, until it ends or the window is closed."""
-        from shine_envs.drawing import has_screen
-
         if not has_screen():
             raise ValueError("There is no screen to open a window on. Add --video FILE.mp4.")
         for env in self.steps("human"):

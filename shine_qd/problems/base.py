@@ -4,19 +4,17 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
+lazy import neat
 
 from shine_envs.behaviour import Descriptor, Outcome
 
-if TYPE_CHECKING:
-    import neat
-
 # A batch of genomes, or of float vectors as rows.
-Solutions: TypeAlias = Sequence[Any] | np.ndarray
+type Solutions = Sequence[Any] | np.ndarray
 # Named arrays, each with a row for each solution.
-Evaluation: TypeAlias = dict[str, np.ndarray]
+type Evaluation = dict[str, np.ndarray]
 
 
 class Problem(ABC):
@@ -85,7 +83,7 @@ class Problem(ABC):
         return self(np.zeros((1, self.solution_dim))).measures.shape[1]
 
     @property
-    def neat_config(self) -> "neat.Config | None":
+    def neat_config(self) -> neat.Config | None:
         """How to breed genomes, or None if solutions can only be float vectors."""
         return None
 

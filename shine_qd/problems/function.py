@@ -129,7 +129,7 @@ class FunctionProblem(Problem):
         wanted = f"{self.name} takes floats of shape (batch, {self.solution_dim})"
         try:
             vectors = np.asarray(solutions, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(f"{wanted}, not genomes or other objects.") from None
         if vectors.ndim != 2 or vectors.shape[1] != self.solution_dim:
             raise ValueError(f"{wanted}, not {vectors.shape}.")
@@ -156,7 +156,7 @@ class FunctionProblem(Problem):
             return start
         try:
             start = np.broadcast_to(np.asarray(x0, float), self.solution_dim).copy()
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(
                 f"x0 must be a number or {self.solution_dim} numbers, not {_summary(x0)}."
             ) from None
@@ -186,7 +186,7 @@ def _optional_number(name: str, value: float | None) -> float | None:
 def _limits(bounds: ArrayLike | None, solution_dim: int) -> tuple[np.ndarray, np.ndarray]:
     try:
         pairs = np.asarray((-np.inf, np.inf) if bounds is None else bounds, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pairs = np.empty(0)
     if pairs.shape not in ((2,), (solution_dim, 2)):
         raise ValueError(
@@ -208,7 +208,7 @@ def _numbers(
 
     try:
         array = np.asarray(values).astype(float, casting="same_kind")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise fault(f"that cannot be read as real numbers: {_summary(values)}") from None
     fits = array.ndim == len(shape) and all(
         length > 0 if wanted is None else length == wanted

@@ -72,7 +72,7 @@ class Cluster(AbstractContextManager["Cluster"]):
         self._killed = distributed.KilledWorker
         self._uploads = [module for module in modules if not module.__package__]
 
-    def __enter__(self) -> "Cluster":
+    def __enter__(self) -> Cluster:
         from distributed import UploadFile
 
         for module in self._uploads:

@@ -16,6 +16,7 @@ import gymnasium as gym
 import shine_envs
 import shine_qd
 from shine_envs.checks import is_users_file
+from shine_envs.lazy_imports import resolved
 from shine_qd.experiments.files import versions
 
 
@@ -86,7 +87,8 @@ def _collect(names: Iterable[str], found: list[ModuleType], seen: set[str]) -> N
         if name not in seen and name != "__main__" and file and is_users_file(file):
             seen.add(name)
             module = sys.modules[name]
-            _collect([_module_name(value) for value in vars(module).values()], found, seen)
+            values = resolved(vars(module), list(vars(module)))
+            _collect(map(_module_name, values), found, seen)
             found.append(module)
 
 

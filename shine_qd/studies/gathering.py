@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ MAP_MEASURES = {
 }
 _CURVE_POINTS = 200
 # What the runs of a pool have in common: their world, then their space, and maybe their objective.
-Pool: TypeAlias = tuple[str, ...]
+type Pool = tuple[str, ...]
 
 
 class Gathered(NamedTuple):

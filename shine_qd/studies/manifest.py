@@ -30,7 +30,7 @@ class Label(Table):
     def __str__(self) -> str:
         return " ".join([self.name, *(f"{key}={value}" for key, value in self.swept.items())])
 
-    def without(self, key: str) -> "Label":
+    def without(self, key: str) -> Label:
         return Label(name=self.name, swept={k: v for k, v in self.swept.items() if k != key})
 
 

@@ -21,6 +21,7 @@ from shine_qd.studies.listing import EARLIER_RUNS, RUNS, earlier_runs, runs_tabl
 from shine_qd.studies.manifest import MANIFEST, Manifest, seeds_in
 from shine_qd.studies.outputs import remove_report
 from shine_qd.studies.study_file import Study, read_study
+lazy from shine_qd.studies.report import report_on
 
 _log = logging.getLogger(__name__)
 
@@ -178,8 +179,6 @@ def _write_results(out: Path, manifest: Manifest, report: bool) -> pd.DataFrame:
     before = (out / RUNS).read_bytes() if (out / RUNS).exists() else None
     write_csv(runs, out / RUNS)
     if report:
-        from shine_qd.studies.report import report_on  # Matplotlib is slow to import.
-
         report_on(out, manifest, runs, trust=True)
     elif (out / RUNS).read_bytes() != before:
         remove_report(out)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
-from skimage import measure, morphology
+from scipy import ndimage
+from skimage import measure
 
 from shine_envs.maze.forms.draft import Draft, FormError
 from shine_envs.maze.geometry import MAX_WALLS
@@ -20,7 +21,7 @@ _STRAIGHTENING = 0.6
 def read(file: Path, tolerance: float) -> Draft:
     """The outlines of the dark areas, smoothed if they may stray by a `tolerance` of a pixel."""
     darkness = _darkness(file)
-    thin = morphology.white_tophat(darkness, np.ones((3, 3), bool)) >= 255 * _THIN_STROKE
+    thin = ndimage.white_tophat(darkness, size=3) >= 255 * _THIN_STROKE
     solid = np.pad((darkness >= 128) | thin, 1, constant_values=True)  # So is all outside.
     too_fine = FormError(
         None, f"the picture has too much detail for {MAX_WALLS:,} walls; use plain lines and areas"

@@ -57,7 +57,7 @@ class _History(NamedTuple):
     cells: np.ndarray
 
     @classmethod
-    def of(cls, cells: np.ndarray, pair: Pair, objective: np.ndarray) -> "_History":
+    def of(cls, cells: np.ndarray, pair: Pair, objective: np.ndarray) -> _History:
         flat = cells[:, pair[0]] * MOST_CELLS + cells[:, pair[1]]
         rows = record_holders(flat, objective)
         return cls(rows, flat[rows].astype(np.int64))

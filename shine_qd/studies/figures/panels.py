@@ -7,7 +7,7 @@ import math
 import textwrap
 from collections.abc import Iterable, Mapping
 from itertools import cycle
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -20,7 +20,7 @@ LETTER_WIDTH = 0.072
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222831")
 _DASHES_AND_MARKERS = (("-", "o"), ("--", "s"), (":", "D"), ("-.", "P"))
 # Keywords of `Axes.plot`.
-Style: TypeAlias = dict[str, Any]
+type Style = dict[str, Any]
 _STYLES: list[Style] = [
     {"color": colour, "ls": dash, "marker": marker}
     for dash, marker in _DASHES_AND_MARKERS
