@@ -71,6 +71,18 @@ def test_a_new_genome_links_every_input_with_triangular_weights():
     assert set(batch.traits[:, SLOPE]) == {1.5}
 
 
+@pytest.mark.parametrize("network", ["feed-forward", "recurrent", "ctrnn"])
+def test_a_new_genomes_hidden_layer_stands_between_inputs_and_outputs(network):
+    config = GenomeConfig(num_inputs=2, num_outputs=2, num_hidden=3, network=network)
+    batch = operators.minimal(config, 50, 0)
+    inward = {(source, target) for source in (BIAS_KEY, -1, -2) for target in (2, 3, 4)}
+    outward = {(source, target) for source in (BIAS_KEY, 2, 3, 4) for target in (0, 1)}
+    assert links_of(batch.genes(7)).keys() == inward | outward
+    for seed in range(30):
+        batch = operators.mutate(batch, config, seed)
+    check_genes(batch, config.layout)
+
+
 @pytest.mark.parametrize(
     ("settings", "odds"),
     [

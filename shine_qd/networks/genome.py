@@ -101,7 +101,7 @@ class ArrayGenome:
         file.writelines(f"{key} = {value}\n" for key, value in config.model_dump().items())
 
     def configure_new(self, config: GenomeConfig) -> None:
-        """Links every input, and the bias, to every output, with random weights."""
+        """Links every input to every output, through any `num_hidden`, with random weights."""
         self._become(operators.minimal(config, 1, config.new_seed()))
         self.layout = config.layout
 

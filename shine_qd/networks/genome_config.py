@@ -26,6 +26,8 @@ _SEVERE_RULES = {"mixed": (0.7, 0.9), "redraw": (0.0, 1.0)}
 class GenomeConfig(Table, validate_default=True):
     num_inputs: int = Field(ge=1)
     num_outputs: int = Field(ge=1)
+    # Zero is not written out, so that studies stored without this key keep their folders' names.
+    num_hidden: int = Field(0, ge=0, le=1000, exclude_if=lambda count: count == 0)
     network: Literal["recurrent", "feed-forward", "ctrnn"] = "recurrent"
     output_activation: str = "unsigned_sigmoid"
     activations: str = "unsigned_sigmoid:1"  # name:weight, for new and mutated neurons

@@ -40,18 +40,23 @@ def _new_traits(config: GenomeConfig, count: int, seed: int) -> np.ndarray:
 
 
 def minimal(config: GenomeConfig, count: int, seed: int) -> GeneBatch:
-    """`count` networks in which every input, and the bias, is linked to every output."""
+    """`count` networks in which every input, and the bias, is linked to every output, or else
+    to every neuron of a hidden layer, which is linked to every output."""
     outputs = config.output_keys
-    links = [link_of(source, key) for source in (BIAS_KEY, *config.input_keys) for key in outputs]
+    hidden = range(len(outputs), len(outputs) + config.num_hidden)
+    neurons = [*outputs, *hidden]
+    links = [link_of(BIAS_KEY, key) for key in neurons]
+    links += [link_of(source, key) for source in config.input_keys for key in hidden or outputs]
+    links += [link_of(source, key) for source in hidden for key in outputs]
     if config.twin_outputs:
         links += [link_of(source, key) for key in outputs for source in (key, key ^ 1)]
     power = min(config.new_weight, config.max_weight)
     return GeneBatch(
-        np.tile(outputs, count),
-        _new_traits(config, count * len(outputs), seed),
+        np.tile(neurons, count),
+        _new_traits(config, count * len(neurons), seed),
         np.tile(sorted(links), count),
         _noise(np.random.default_rng(seed), power, count * len(links)).astype(np.float32),
-        np.arange(count + 1) * len(outputs),
+        np.arange(count + 1) * len(neurons),
         np.arange(count + 1) * len(links),
     )
 
