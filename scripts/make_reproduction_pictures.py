@@ -55,16 +55,19 @@ def sheet(rows, columns):
 
 
 def shine():
-    figure, (hard, scaled) = sheet(1, 2)
+    figure, (hard, scaled, open_start) = sheet(1, 3)
     draw_solved(hard, "Hard", runs_of("hard"), SHINE_LABELS)
     draw_solved(scaled, "Scaled, width 10,000", runs_of("scaled-shine"), SHINE_LABELS)
+    draw_solved(open_start, "The same without its hall", runs_of("scaled-no-hall"), SHINE_LABELS)
     return figure
 
 
 def madns():
-    figure, panels = sheet(2, 2)
-    for axes, maze in zip(panels, ("Diverge", "Subset", "DivergeU", "SubsetU"), strict=True):
-        runs = runs_of("multi-exit", "multi-exit-unbounded", "random-selection", env=f"-{maze}-")
+    figure, panels = sheet(3, 2)
+    studies = "multi-exit", "multi-exit-unbounded", "scaled", "scaled-unbounded", "random-selection"
+    mazes = "Diverge", "DivergeU", "Subset", "SubsetU", "Scaled", "ScaledU"
+    for axes, maze in zip(panels, mazes, strict=True):
+        runs = runs_of(*studies, env=f"-{maze}-v1(?: width=1000)?$")
         draw_solved(axes, maze, runs, MAZE_LABELS)
     return figure
 
@@ -74,11 +77,12 @@ def sweeps():
     share = {"column": "solved", "how": "mean", "ylabel": "share of runs solved"}
     best = {"column": "best_objective", "how": "median", "ylabel": "median best objective"}
 
-    runs = runs_of("alpha-beta-small")
-    for axes, key, other in ((alpha, "alpha", "beta"), (beta, "beta", "alpha")):
-        lines = swept(runs, "label", other).map(f"{other} {{:g}}".format)
-        grid = runs.assign(x=swept(runs, "label", key), label=lines)
-        draw_against(axes, grid, **share, title="SHINE in Hard", xlabel=key)
+    runs = runs_of("alpha-beta")
+    for axes, key, other, published in ((alpha, "alpha", "beta", 80), (beta, "beta", "alpha", 7)):
+        grid = runs.assign(x=swept(runs, "label", key))
+        pooled = grid.assign(label=f"every {other}")
+        line = grid[swept(runs, "label", other) == published].assign(label=f"{other} {published}")
+        draw_against(axes, pd.concat([pooled, line]), **share, title="SHINE in Hard", xlabel=key)
 
     runs = runs_of("scaled")
     runs = runs.assign(x=swept(runs, "env_label", "width"))
